@@ -4,7 +4,14 @@ BIN := $(VENV)/bin
 # The benchmark data: pools/, refine/ and chains/.
 DATA ?= ../shared/data
 
-.PHONY: example test lint proto bench dataset
+# Images are $(REGISTRY)/foldkiln-NAME:$(TAG). The base needs apt, and Python 3.11 or newer from it.
+REGISTRY ?= localhost
+TAG ?= $(shell sed -n 's/^appVersion: //p' charts/foldkiln/Chart.yaml)
+BASE ?= debian:bookworm-slim
+IMAGES ?= services minio simulation-cpu training-cpu simulation training
+BUILD_FLAGS ?=
+
+.PHONY: example test test-cluster lint proto bench dataset images push
 
 example: $(VENV)/installed
 	$(BIN)/foldkiln rank examples/villin/models -o results/ranking --effort 0.25
@@ -13,6 +20,20 @@ example: $(VENV)/installed
 
 test: $(VENV)/installed-dev
 	$(BIN)/pytest
+
+test-cluster: $(VENV)/installed-dev
+	$(BIN)/pytest tests/cluster -x -v
+
+images:
+	for image in $(IMAGES); do \
+		case $$image in simulation|training) device=cuda;; *) device=cpu;; esac; \
+		docker build $(BUILD_FLAGS) --file images/Dockerfile --target $${image%-cpu} \
+			--build-arg BASE=$(BASE) --build-arg DEVICE=$$device --tag $(REGISTRY)/foldkiln-$$image:$(TAG) . || exit; \
+	done
+
+push:
+	@test "$(REGISTRY)" != localhost || { echo "Name your registry: make images push REGISTRY=HOST/PATH"; exit 2; }
+	for image in $(IMAGES); do docker push $(REGISTRY)/foldkiln-$$image:$(TAG) || exit; done
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check

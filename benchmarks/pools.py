@@ -62,10 +62,10 @@ def _load(name: str, folder: Path, files: list[Path]) -> Pool:
 
     def example(chosen) -> Example:
         members = [models[i] for i in chosen]
-        signals = pool_signals(members, find_target([member.backbone for member in members]))
+        signals = pool_signals(members, find_target(members))
         return Example(signals, np.array(gdt_ts)[chosen], [errors_nm[i] for i in chosen if native])
 
-    sequence = find_target([model.backbone for model in models]).sequence
+    sequence = find_target(models).sequence
     if len(models) == 1:
         return Pool(name, sequence, names, None, [example([0])])
     drawn = np.random.default_rng(0).permutation(len(models)).tolist()

@@ -2,15 +2,19 @@
 
 import csv
 import os
+import socket
 import subprocess
 import sys
+import time
 from dataclasses import fields, replace
 from pathlib import Path
 
 import gemmi
 import numpy as np
+import platformdirs
 from scipy.spatial.transform import Rotation
 
+from foldkiln import conda
 from foldkiln.structure.model import Structure
 from foldkiln.structure.residues import CB, EXISTS, TYPE
 
@@ -84,3 +88,31 @@ def as_mmcif(pdb_text):
     structure = gemmi.read_pdb_string(pdb_text)
     structure.setup_entities()
     return structure.make_mmcif_document().as_string()
+
+
+_PROGRAMS = {
+    "kubernetes": ("kubernetes-server", "kubernetes-node", "kubernetes-client", "etcd", "cni-plugins", "coredns"),
+    "helm": ("kubernetes-helm",),
+    "minio": ("minio-server",),
+    "weed": ("seaweedfs",),
+    "buf": ("buf",),
+    "grpcurl": ("grpcurl",),
+}
+
+
+def programs(name):
+    """The folder of some programs from conda-forge, which are fetched once."""
+    return conda.installed(platformdirs.user_cache_path("foldkiln-tests") / name, _PROGRAMS[name]) / "bin"
+
+
+def until(condition, timeout_s=120):
+    deadline = time.monotonic() + timeout_s
+    while not (value := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(timeout_s / 2000)
+    return value
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]

@@ -85,8 +85,8 @@ def sample(tmp_path_factory):
         simulation = Run(store, gromacs, recipes.resolve({**quick, **settings}), 0, "peptide", peptide, pool)
         chain = simulation.extend(duration_ps, lambda _: None)
         assert not chain[-1].blow_up
-        topology = Topology(store.fetch(simulation.start.topology, store.folder / "topology.pdb"))
-        xtc = store.fetch(simulation.trajectory(chain, duration_ps), store.folder / "frames.xtc")
+        topology = Topology(store.fetch(simulation.start.topology, gromacs.folder / "topology.pdb"))
+        xtc = store.fetch(simulation.trajectory(chain, duration_ps), gromacs.folder / "frames.xtc")
         xyz = np.concatenate([frames.xyz for frames in read_frames(xtc, topology)])
         hills = store.get(chain[-1].hills).decode().splitlines() if chain[-1].hills else []
         return topology.structure, xyz, np.loadtxt(hills, ndmin=2) if hills else None

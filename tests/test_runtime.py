@@ -4,7 +4,6 @@ import os
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import mdtraj
@@ -13,15 +12,7 @@ import pytest
 
 from foldkiln.errors import InvalidInput, NotFound, SetupError
 from foldkiln.runtime.store import Store
-from support import COMMAND, MODELS, PEPTIDE, ROOT, rows, run
-
-
-def until(condition, timeout_s=120):
-    deadline = time.monotonic() + timeout_s
-    while not (value := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-    return value
+from support import COMMAND, MODELS, PEPTIDE, ROOT, rows, run, until
 
 
 def processes(store, word):

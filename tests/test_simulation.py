@@ -2,6 +2,7 @@
 
 import threading
 from dataclasses import replace
+from pathlib import Path
 
 import mdtraj
 import numpy as np
@@ -73,7 +74,7 @@ def test_a_run_grows_and_shrinks_without_redoing_a_frame(start_run, frames_of):
 
 def test_a_segment_whose_file_is_lost_is_run_again(start_run, frames_of, store):
     chain, _ = frames_of(start_run(), 0.4)
-    next(store.folder.rglob(chain[-1].checkpoint)).unlink()
+    next(Path(store.backend.location).rglob(chain[-1].checkpoint)).unlink()
     assert frames_of(start_run(), 0.8)[1].time == pytest.approx([0.2, 0.4, 0.6, 0.8])
 
 

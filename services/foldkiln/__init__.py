@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any
 from foldkiln.errors import FoldkilnError
 
 if TYPE_CHECKING:
-    from foldkiln.session import Output, Session, connect
+    from foldkiln.results import Campaign, Output, Ranking, Refinement, Training
+    from foldkiln.session import Session, connect
 
-__all__ = ["FoldkilnError", "Output", "Session", "connect"]
+__all__ = ["Campaign", "FoldkilnError", "Output", "Ranking", "Refinement", "Session", "Training", "connect"]
 
 
 def __getattr__(name: str) -> Any:

@@ -14,7 +14,7 @@ from foldkiln.settings import Settings
 from foldkiln.v1.campaign_pb2 import RunCampaignRequest, Target
 
 if TYPE_CHECKING:
-    from foldkiln.session import Session
+    from foldkiln.uploads import Uploads
 
 Values = Annotated[dict[str, Any], BeforeValidator(lambda value: value or {})]
 Patterns = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
@@ -25,7 +25,9 @@ class Layer(Settings):
 
     rank: Values = Field(default_factory=dict)
     refine: Values = Field(default_factory=dict)
-    refine_best: int | None = Field(None, ge=0, le=100)
+    casp: Values = Field(default_factory=dict)
+    refine_best: int | None = Field(None, ge=0)
+    budget_ns: float | None = None
     dataset: bool | None = None
 
 
@@ -59,7 +61,7 @@ class _Loader(yaml.BaseLoader):
         return {key: value for key, value in super().construct_mapping(node, deep).items() if value != ""}
 
 
-def read_campaign(path: Path, session: "Session", output: Path) -> RunCampaignRequest:
+def read_campaign(path: Path, session: "Uploads", output: Path) -> RunCampaignRequest:
     with about(path):
         try:
             campaign = CampaignFile.checked(yaml.load(path.read_bytes(), _Loader))
@@ -74,13 +76,14 @@ def read_campaign(path: Path, session: "Session", output: Path) -> RunCampaignRe
                     target = request.targets.add(name=f"{entry.name}/{variant}" if variant else entry.name)
                     target.MergeFrom(inputs)
                     for settings in (campaign, layer, entry):
-                        filled(target.rank, settings.rank)
-                        filled(target.refine, settings.refine)
-                        filled(target, {"refine_best": settings.refine_best, "dataset": settings.dataset})
+                        casp = {f"casp_{name}": value for name, value in settings.casp.items()}
+                        filled(target.rank, casp | settings.rank)
+                        filled(target.refine, casp | settings.refine)
+                        filled(target, settings.model_dump(include={"refine_best", "dataset", "budget_ns"}))
     return request
 
 
-def _inputs(entry: TargetEntry, root: Path, session: "Session", output: Path) -> Target:
+def _inputs(entry: TargetEntry, root: Path, session: "Uploads", output: Path) -> Target:
     def located(name: str) -> Path:
         return root / Path(name).expanduser()
 

@@ -33,12 +33,30 @@ class SimulationFailed(FoldkilnError):
     status = "ABORTED"
 
 
+class WorkerDied(FoldkilnError):
+    """Again and again, and without a word."""
+
+    status = "UNKNOWN"
+
+
 class Cancelled(FoldkilnError):
     status = "CANCELLED"
 
 
 class Unavailable(FoldkilnError):
     status = "UNAVAILABLE"
+
+
+class Unauthenticated(FoldkilnError):
+    status = "UNAUTHENTICATED"
+
+
+def explained(error: Exception) -> FoldkilnError:
+    if isinstance(error, FoldkilnError):
+        return error
+    if isinstance(error, OSError) and error.strerror:
+        return SetupError(f"{error.filename or 'a file'}: {error.strerror}")
+    return FoldkilnError(f"an unexpected {type(error).__name__}: {error}")
 
 
 def from_status(status: str, message: str) -> FoldkilnError:
@@ -54,3 +72,12 @@ def about(subject: object) -> Iterator[None]:
         yield
     except InvalidInput as error:
         raise InvalidInput(f"{subject}: {error}") from error
+
+
+@contextmanager
+def needing_extra(extra: str) -> Iterator[None]:
+    """For imports that a plain install lacks."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise SetupError(f"this needs {error.name}; install foldkiln[{extra}]") from error

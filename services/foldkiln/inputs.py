@@ -7,7 +7,7 @@ import tarfile
 import zipfile
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path, PurePosixPath
 from typing import IO, NamedTuple
 
@@ -15,19 +15,35 @@ from foldkiln.errors import InvalidInput
 from foldkiln.limits import MAX_ARCHIVE_BYTES, MAX_MODEL_BYTES, require_pool_size
 
 PathLike = str | os.PathLike[str]
+Paths = PathLike | Sequence[PathLike]
 TRAJECTORY_SUFFIXES = (".xtc", ".trr", ".dcd")
 _TAR_SUFFIXES = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
 # What predictors and people keep beside their models. CASP's models have no suffix, so the rest are all tried.
 _SIDE_FILE = re.compile(
     r".*\.(a3m|bib|bibtex|csv|dcd|fa|fas|fasta|ffdata|ffindex|gro|hhr|html|ipynb|jpe?g|json|log|m8|md|np[yz]|parquet|pdf|"
-    r"pickle|pkl|png|pqt|pt|py|sh|sto|svg|tar|tgz|toml|trr|tsv|txt|xlsx|xml|xtc|ya?ml|zip)(\.(gz|bz2|xz))?",
+    r"pickle|pkl|png|pqt|pt|py|sh|sto|svg|tar|tgz|toml|trr|tsv|txt|xlsx|xml|xtc|ya?ml|zip|ckpt|err|ini|mol2|out|sdf)"
+    r"(\.(gz|bz2|xz|zst))?|casp\.(qa|ts)|events\.out\.tfevents.*|thumbs\.db|license|readme",
     re.IGNORECASE,
 )
+# Predictors keep the experimental structures that they started from in these.
+_SIDE_FOLDER = re.compile(r"\..+|__MACOSX|templates(_\d+)?|msas?|lightning_logs")
 
 
 class File(NamedTuple):
     name: str
     content: Path | bytes
+
+
+def listed(paths: Paths) -> list[PathLike]:
+    return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+
+
+def writable_folder(output: PathLike) -> Path:
+    """Checked before any compute is spent."""
+    nearest = next(path for path in (Path(output).absolute(), *Path(output).absolute().parents) if path.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        raise InvalidInput(f"{output}: cannot write a folder there")
+    return Path(output)
 
 
 def existing(path: PathLike) -> Path:
@@ -36,10 +52,15 @@ def existing(path: PathLike) -> Path:
     return Path(path)
 
 
+def stem(name: str) -> str:
+    """A model's name without its file's suffixes."""
+    return re.sub(r"(\.(pdb|cif|ent|mmcif))?(\.gz)?(?=(#\d+)?$)", "", name, count=1, flags=re.IGNORECASE)
+
+
 def model_files(paths: Iterable[PathLike], output: Path | None = None) -> list[File]:
     """Each is named by as much of its path as tells it from the others. Earlier results in `output` are skipped."""
     found: dict[PurePosixPath, Path | bytes] = {}
-    ours = _earlier_results(output) if output else set()
+    ours = set(earlier_results(output) if output else ())
     for path in map(Path, paths):
         count = 0
         for place, content in _members(path, ours):
@@ -99,8 +120,8 @@ def _archived(path: Path) -> Iterator[tuple[str, int, IO[bytes]]]:
 
 
 def _may_be_model(path: Path) -> bool:
-    hidden = any(part != ".." and part.startswith((".", "__MACOSX")) for part in path.parts)
-    return not hidden and not _SIDE_FILE.fullmatch(path.name)
+    aside = any(part != ".." and _SIDE_FOLDER.fullmatch(part) for part in path.parts[:-1])
+    return not (aside or path.name.startswith(".") or "_template_hit_" in path.name or _SIDE_FILE.fullmatch(path.name))
 
 
 def _within_limit(path: Path) -> Path:
@@ -117,8 +138,11 @@ def _printable(name: str) -> str:
     return "".join(character if character.isprintable() else "\N{REPLACEMENT CHARACTER}" for character in name)
 
 
-def _earlier_results(output: Path) -> set[Path]:
+def earlier_results(output: Path) -> dict[Path, str]:
+    """The files in a folder that its run.json lists, with their digests where it has those."""
     try:
-        return {(output / name).resolve() for name in json.loads((output / "run.json").read_bytes())["files"]}
-    except (OSError, ValueError, KeyError, TypeError):
-        return set()
+        record, folder = json.loads((output / "run.json").read_bytes()), output.resolve()
+        files = {(folder / name).resolve(): record.get("digests", {}).get(name, "") for name in record["files"]}
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+        return {}
+    return {path: digest for path, digest in files.items() if path.is_relative_to(folder)}

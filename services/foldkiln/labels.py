@@ -7,9 +7,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from foldkiln.errors import InvalidInput, about
-from foldkiln.inputs import existing
+from foldkiln.inputs import existing, stem
 
-_SUFFIX = re.compile(r"(\.(pdb|cif|ent|mmcif))?(\.gz)?(?=(#\d+)?$)", re.IGNORECASE)
 _MISSING = ("", "na", "n/a", "#n/a", "nan", "-", "null", "none")
 
 
@@ -17,8 +16,8 @@ def read_labels(path: Path, models: Iterable[str]) -> dict[str, float]:
     """GDT_TS from 0 to 1 for those of the models that the table has. It may name them without their suffixes."""
     with about(path):
         table = _parse(existing(path).read_text(encoding="utf-8-sig", errors="replace"))
-        stems = {_SUFFIX.sub("", name, count=1): value for name, value in table.items()}
-        found = {name: table.get(name, stems.get(_SUFFIX.sub("", name, count=1))) for name in models}
+        stems = {stem(name): value for name, value in table.items()}
+        found = {name: table.get(name, stems.get(stem(name))) for name in models}
         if not (labels := {name: value for name, value in found.items() if value is not None}):
             raise InvalidInput(f"it names none of the models, such as {next(iter(found))!r}")
     scale = 100 if max(labels.values()) > 1 else 1

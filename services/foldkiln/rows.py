@@ -9,37 +9,19 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Self
 
-from foldkiln.runtime.store import written_whole
+from foldkiln.files import written_whole
 from foldkiln.v1.common_pb2 import Column, Rows
 
 _FORMULA = re.compile(r"[=+@]|-(?!\d+[A-Z]?$)")
 _TEXT_COLUMNS = {
-    "model",
-    "status",
-    "notes",
-    "class",
-    "chain",
-    "residue",
-    "target",
-    "best_model",
-    "signal",
-    "operation",
-    "state",
+    *("model", "status", "notes", "class", "chain", "residue", "target", "best_model", "signal", "operation"),
+    *("state", "classifier", "frames", "protocols"),
 }
 
 
-def to_rows(names: Sequence[str], columns: Mapping[str, Iterable[float]]) -> Rows:
-    return Rows(names=names, columns=[Column(name=name, values=values) for name, values in columns.items()])
-
-
-def to_columns(parts: Iterable[Rows]) -> dict[str, list[Any]]:
-    """One table from its parts, with the rows' names under `model`."""
-    table: dict[str, list[Any]] = {}
-    for part in parts:
-        table.setdefault("model", []).extend(part.names)
-        for column in part.columns:
-            table.setdefault(column.name, []).extend(column.values)
-    return table
+def to_rows(names: Sequence[str], columns: Mapping[str, Any]) -> Rows:
+    """From NumPy arrays."""
+    return Rows(names=names, columns=[Column(name=name, values=values.tolist()) for name, values in columns.items()])
 
 
 def to_tsv(columns: Mapping[str, Iterable[Any]], header: bool = True) -> str:
@@ -55,7 +37,11 @@ def _cell(value: Any) -> str:
     if isinstance(value, str):
         # A spreadsheet would run such a cell as a formula; a negative residue number is harmless.
         return f"'{value}" if _FORMULA.match(value) else value
-    return "" if value is None or math.isnan(value) else f"{round(value, 4) + 0:.10g}"
+    return cell_text(value)
+
+
+def cell_text(number: float | None) -> str:
+    return "" if number is None or math.isnan(number) else f"{round(float(number), 4) + 0:.10g}"
 
 
 class Table(dict[str, list[Any]]):
@@ -63,7 +49,22 @@ class Table(dict[str, list[Any]]):
 
     @classmethod
     def from_rows(cls, parts: Iterable[Rows]) -> Self:
-        return cls(to_columns(parts))
+        """One table from its parts, with the rows' names under `model`."""
+        table = cls()
+        for part in parts:
+            table.setdefault("model", []).extend(part.names)
+            for column in part.columns:
+                table.setdefault(column.name, []).extend(column.values)
+        return table
+
+    @classmethod
+    def of(cls, rows: Iterable[Mapping[str, Any]]) -> Self:
+        """From rows that all have the same keys."""
+        table = cls()
+        for row in rows:
+            for name, value in row.items():
+                table.setdefault(name, []).append(value)
+        return table
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -74,6 +75,15 @@ class Table(dict[str, list[Any]]):
         """TSV that foldkiln wrote. Blank numbers are NaN."""
         header, *rows = csv.reader(io.StringIO(text), delimiter="\t")
         return cls({name: _parsed(name, [row[i] for row in rows]) for i, name in enumerate(header)})
+
+    def rows(self) -> list[dict[str, Any]]:
+        return [dict(zip(self, row, strict=True)) for row in zip(*self.values(), strict=True)]
+
+    def numbers(self) -> dict[str, Any]:
+        """The columns of numbers, as NumPy arrays."""
+        import numpy as np
+
+        return {name: np.array(values, float) for name, values in self.items() if name not in _TEXT_COLUMNS}
 
     def to_pandas(self) -> Any:
         """A data frame; needs pandas."""

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 # Raise this whenever any feature's definition or table changes: datasets record it.
 FEATURE_VERSION = 1
+DATASET_FORMAT = 1
 # In a consensus, a model agrees with itself only as well as good models agree with their natives.
 SELF_GDT = 0.8
 # The typical value of each single-model signal per residue, and its spread within a pool, signed so that up is good.

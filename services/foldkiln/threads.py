@@ -10,6 +10,9 @@ Result = TypeVar("Result")
 
 def in_order(calls: Iterable[Callable[[], Result]], threads: int) -> Iterator[Result]:
     """Like `Executor.map`, but it reads only a little ahead, so memory does not grow with the stream."""
+    if threads == 1:
+        yield from (call() for call in calls)
+        return
     with ThreadPoolExecutor(threads) as executor:
         ahead: deque[Future[Result]] = deque()
         for call in calls:

@@ -10,31 +10,40 @@ import sys
 import threading
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
 
 from google.protobuf.message import Message
 
-from foldkiln.errors import FoldkilnError
+from foldkiln.errors import FoldkilnError, Unavailable, explained
 from foldkiln.runtime.operations import Record
-from foldkiln.runtime.store import Store, default_folder
+from foldkiln.runtime.runner import TRY_AGAIN, service_of
+from foldkiln.runtime.store import Store
 from foldkiln.runtime.task import Task
 
 
 def main(name: str, index: str) -> int:
-    task = Task(Record(Store(default_folder()), name), int(index))
+    try:
+        return _do(Task(Record(Store(), name), int(index)))
+    except Unavailable as error:
+        print(f"{name}: {error}; trying again", file=sys.stderr)
+        return TRY_AGAIN
+
+
+def _do(task: Task) -> int:
     signal.signal(signal.SIGTERM, lambda *_: task.stop.set())
     for watch in (_until_runner_ends, _until_operation_ends):
         threading.Thread(target=watch, args=(task,), daemon=True).start()
-    module = "simulation" if task.record.kind == "simulate" else "campaign"
-    work: Callable[[Task], Message] = importlib.import_module(f"foldkiln.{module}.work").work
     try:
-        task.record.finish(task.index, work(task))
+        work: Callable[[Task], Message] = importlib.import_module(f"foldkiln.{service_of(task.record.kind)}.work").work
+        task.record.finish(task.index, work(task), task.provisional)
+    except Unavailable:
+        raise
     except Exception as error:
         if task.stop.is_set():
-            return 1
-        if not isinstance(error, FoldkilnError):
+            return TRY_AGAIN
+        if not isinstance(error, FoldkilnError | OSError):
             traceback.print_exc()
-            error = FoldkilnError(f"an unexpected {type(error).__name__}: {error}")
-        task.record.fail(error)
+        task.record.fail(explained(error))
     return 0
 
 
@@ -44,9 +53,10 @@ def _until_runner_ends(task: Task) -> None:
 
 
 def _until_operation_ends(task: Task) -> None:
-    while not task.stop.wait(0.5):
-        if task.record.error():
-            task.stop.set()
+    while not task.stop.wait(1):
+        with suppress(Unavailable):
+            if task.record.error():
+                task.stop.set()
 
 
 if __name__ == "__main__":

@@ -15,15 +15,18 @@ _BOOST = 1.25
 EXCELLENT_PLDDT, SMALLEST_MOVE_NM = 0.9, 0.015
 
 
-def frame_weights(features: Mapping[str, NDArray], sharpness: float = SHARPNESS) -> NDArray:
-    """(frames,), summing to 1. Low energy counts for more; at the default, about a quarter of the frames matter."""
+def energy_merit(features: Mapping[str, NDArray]) -> NDArray:
+    return -np.sum([_standardised(features[name]) for name in _POTENTIALS], axis=0)
 
-    def standardised(values: NDArray) -> NDArray:
-        return (values - values.mean()) / (values.std() + 1e-9)
 
-    energy = standardised(np.sum([standardised(features[name]) for name in _POTENTIALS], axis=0))
-    weights = np.exp(-sharpness * np.maximum(energy, -2.5))
+def frame_weights(merit: NDArray, sharpness: float = SHARPNESS) -> NDArray:
+    """(frames,), summing to 1. At the default, about a quarter of the frames matter."""
+    weights = np.exp(sharpness * np.minimum(_standardised(merit), 2.5))
     return weights / weights.sum()
+
+
+def _standardised(values: NDArray) -> NDArray:
+    return (values - values.mean()) / (values.std() + 1e-9)
 
 
 def trusted_ca_move(start_ca: NDArray, move_nm: NDArray, noise_nm: float = NOISE_NM) -> NDArray:

@@ -9,18 +9,17 @@ from pyarrow import parquet
 
 from foldkiln.campaign.job import Job
 from foldkiln.campaign.plans import RefinePlan
-from foldkiln.campaign.select import assess_start
+from foldkiln.campaign.start import assess
 from foldkiln.recipes import resolve
 from foldkiln.rows import Table
 from foldkiln.runtime.trajectories import open_trajectory
 from foldkiln.settings import fields_of
-from foldkiln.signals import FEATURE_VERSION
+from foldkiln.signals import DATASET_FORMAT, FEATURE_VERSION
 from foldkiln.structure.residues import CA
 from foldkiln.v1 import campaign_pb2
 from foldkiln.v1.common_pb2 import Model, Trajectory, TypedFile
 from foldkiln.v1.featurization_pb2 import Sources
 
-FORMAT = 1
 # DeepTrajectory's classes, by the change in GDT_TS from the start.
 _CHANGE = 0.01
 
@@ -44,7 +43,7 @@ def labelled_frames(job: Job, target: campaign_pb2.Target, start: Model, refined
         "target": target.name.split("/")[0],
         "sequence": protein.sequence,
         "protocol": recipe.protocol,
-        "start_score": assess_start(job, start, () if target.trajectories else target.models).score,
+        "start_score": assess(job, start).score,
     }
     table = pyarrow.table(
         {
@@ -57,7 +56,9 @@ def labelled_frames(job: Job, target: campaign_pb2.Target, start: Model, refined
             "ca_pm": list(np.round(1000 * (ca_nm - protein.ca.mean(axis=0))).astype(np.int32).reshape(len(ca_nm), -1)),
         },
         metadata={
-            "foldkiln": json.dumps({"format": FORMAT, "features": FEATURE_VERSION, "recipe": recipe.model_dump()})
+            "foldkiln": json.dumps(
+                {"format": DATASET_FORMAT, "features": FEATURE_VERSION, "recipe": recipe.model_dump()}
+            )
         },
     )
     numbers = [field.name for field in table.schema if field.type == pyarrow.float32()] + ["ca_pm.list.element"]

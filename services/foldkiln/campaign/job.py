@@ -7,6 +7,7 @@ from typing import Self
 from foldkiln.client import Client
 from foldkiln.rows import Table
 from foldkiln.runtime.store import Store
+from foldkiln.runtime.task import Task
 from foldkiln.v1 import simulation_pb2
 from foldkiln.v1.common_pb2 import Model, Rows
 from foldkiln.v1.featurization_pb2 import CompareRequest, FeaturizeRequest, Sources
@@ -15,11 +16,13 @@ from foldkiln.v1.featurization_pb2 import CompareRequest, FeaturizeRequest, Sour
 @dataclass(frozen=True)
 class Job:
     client: Client
-    store: Store
+    task: Task
     # Takes a stage and the share that is done. Raises Cancelled when the job should stop.
     report: Callable[[str, float], None]
-    # Hears of each operation that the job starts, so that they can be cancelled with it.
-    started: Callable[[str], None]
+
+    @property
+    def store(self) -> Store:
+        return self.task.record.store
 
     def part(self, start: float, end: float) -> Self:
         """The same job, for a step that takes it from one share of its work to another."""
@@ -28,7 +31,7 @@ class Job:
     def simulate(self, runs: Iterable[simulation_pb2.Run], stage: str) -> Sequence[simulation_pb2.RunResult]:
         self.report(stage, 0)
         operation = self.client.simulation.Simulate(simulation_pb2.SimulateRequest(runs=runs))
-        self.started(operation.name)
+        self.task.record.adopt(operation.name)
         return self.client.wait(
             operation,
             simulation_pb2.SimulateResponse(),

@@ -2,23 +2,55 @@
 
 import math
 from collections.abc import Mapping
+from itertools import pairwise
 from typing import Any, Self, TypeVar
 
 from pydantic import Field, model_validator
 
 from foldkiln.errors import InvalidInput
-from foldkiln.limits import MAX_DURATION_PS
+from foldkiln.limits import MAX_DURATION_PS, MAX_FRAMES
 from foldkiln.recipes import resolve
-from foldkiln.settings import Settings
+from foldkiln.settings import Settings, fields_of
 
 Key = TypeVar("Key")
-MAX_REPLICAS = 1000
+MAX_REPLICAS = MAX_EFFORT = 1000
 # How far a score may lie behind the leader's and still be changed by a longer run.
 _CONTENTION = 0.15
 
 
-class Plan(Settings):
-    effort: float = Field(1.0, gt=0, le=1000)
+CASP_WORD = r"[A-Za-z0-9][A-Za-z0-9_.+-]{0,59}"
+
+
+class Submission(Settings):
+    casp_target: str | None = Field(None, pattern=f"^{CASP_WORD}$")
+    casp_author: str = Field("0000-0000-0000", pattern=f"^{CASP_WORD}$")
+    casp_round: int = Field(16, ge=7, le=99)
+    casp_stage: int = Field(1, ge=1, le=2)
+    casp_qmode: int | None = Field(None, ge=1, le=3)
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.casp_qmode == 2 and self.casp_round > 14:
+            raise ValueError("casp_qmode 2 is written only for rounds up to 14")
+        return self
+
+
+class JobPlan(Settings):
+    membrane: bool | None = None
+    submission: Submission = Submission()
+
+
+class SelectPlan(JobPlan):
+    classifier: str = ""
+    frame_interval_ps: float | None = Field(None, gt=0)
+
+    @classmethod
+    def like(cls, plan: "RefinePlan") -> Self:
+        return cls(membrane=plan.membrane, submission=plan.submission, classifier=plan.classifier)
+
+
+class Plan(JobPlan):
+    effort: float = Field(1.0, gt=0, le=MAX_EFFORT)
     recipe: dict[str, Any] = Field(default_factory=dict)
     duration_ps: float | None = Field(None, gt=0, le=MAX_DURATION_PS)
     seed: int = Field(0, le=1_000_000)
@@ -87,9 +119,15 @@ class RankPlan(Plan):
             (max(2, round(count * width)), self.whole_frames(share * length_ps)) for count, share in ((8, 0.5), (4, 1))
         ]
 
+    def most_ps(self, models: int) -> float:
+        rounds = [(0, 0.0), *self.rounds(models)]
+        return sum(count * (time_ps - before_ps) for (_, before_ps), (count, time_ps) in pairwise(rounds))
+
 
 class RefinePlan(Plan):
     replicas: int | None = Field(None, ge=1, le=MAX_REPLICAS)
+    classifier: str = ""
+    steer: bool = False
 
     @model_validator(mode="before")
     @classmethod
@@ -102,7 +140,9 @@ class RefinePlan(Plan):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        self.sampling()
+        replicas, duration_ps = self.sampling()
+        if replicas * duration_ps > MAX_FRAMES * resolve(self.recipe).frame_interval_ps:
+            raise ValueError(f"the runs come to more than the limit of {MAX_FRAMES} frames; raise frame_interval_ps")
         return self
 
     def sampling(self) -> tuple[int, float]:
@@ -111,3 +151,22 @@ class RefinePlan(Plan):
         if self.is_paper:
             replicas, length_ps = (5, 10_000.0) if resolve(self.recipe).is_biased else (8, 3000.0)
         return self.replicas or replicas, self.whole_frames(self.effort * (self.duration_ps or length_ps))
+
+
+def resolved_settings(request: Any) -> dict[str, Any]:
+    """All that a request of the campaign service, or one target, comes to."""
+    kinds: dict[str, type[JobPlan]] = {
+        "RankSettings": RankPlan,
+        "RefineSettings": RefinePlan,
+        "SelectSettings": SelectPlan,
+    }
+    resolved = {}
+    for field in request.DESCRIPTOR.fields:
+        if field.message_type and (name := field.message_type.name) in kinds:
+            plan = kinds[name].checked(fields_of(getattr(request, field.name)))
+            own = resolved[name.removesuffix("Settings").lower()] = plan.model_dump()
+            if isinstance(plan, Plan):
+                own["recipe"] = resolve(plan.recipe).model_dump()
+            if isinstance(plan, RefinePlan):
+                own["replicas"], own["replica_ps"] = plan.sampling()
+    return resolved

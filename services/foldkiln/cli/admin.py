@@ -2,26 +2,44 @@
 
 import signal
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 from foldkiln.cli import options
-from foldkiln.cli.options import session
+from foldkiln.cli.options import parsed, session
 from foldkiln.errors import InvalidInput
 
 
 def serve(
     listen: Annotated[str, Option(metavar="HOST:PORT", help="Port 0 picks a free one.")] = "127.0.0.1:7457",
+    service: Annotated[list[str] | None, Option(metavar="NAME", help="Serve only this; repeatable.")] = None,
+    forward: Annotated[
+        list[str] | None, Option(metavar="NAME=HOST:PORT", help="Pass a service's calls on; repeatable.")
+    ] = None,
+    job_templates: Annotated[
+        str, Option(metavar="NAMESPACE/NAME", help="Run work as Kubernetes Jobs from this ConfigMap.")
+    ] = "",
+    probe_listen: Annotated[str, Option(metavar="HOST:PORT", help="Also serve health alone, without TLS.")] = "",
+    metrics_listen: Annotated[str, Option(metavar="HOST:PORT", help="Serve Prometheus metrics.")] = "",
     jobs: options.Jobs = None,
 ) -> None:
-    """Run the services for --server to use."""
-    from foldkiln.server import hosted
+    """Run the services for --server to use.
 
-    with hosted(listen, jobs) as address:
+    Beyond loopback this needs FOLDKILN_TOKEN, FOLDKILN_TLS_CERT and FOLDKILN_TLS_KEY.
+    """
+    from foldkiln.runtime.monitoring import log_as_json
+    from foldkiln.server import SERVICES, Serving, served
+
+    log_as_json()
+    forwards = parsed(forward, "--forward")
+    own = service or [name for name in SERVICES if name not in forwards]
+    with served(Serving(listen, own, forwards, job_templates, probe_listen, metrics_listen), jobs) as address:
         print(f"Listening on {address}", flush=True)
-        signal.pause()
+        with suppress(KeyboardInterrupt):
+            signal.pause()
 
 
 def operations(
@@ -45,6 +63,33 @@ def operations(
         else:
             operation = kiln.client.operations.GetOperation(operations_pb2.GetOperationRequest(name=name))
             kiln.client.wait(operation, Empty(), kiln.on_progress)
+
+
+def classifiers(
+    add: Annotated[Path | None, Option(metavar="DIR", help="First keep the one that `train` wrote there.")] = None,
+    name: options.Name = "trained",
+    server: options.Server = None,
+) -> None:
+    """List the snapshot classifiers."""
+    from foldkiln.rows import to_tsv
+
+    with session(server, None) as kiln:
+        if add:
+            print(f"Added {kiln.add_classifier(add, name)}", file=sys.stderr)
+        print(to_tsv(kiln.classifiers()), end="")
+
+
+def prune(
+    unused_days: Annotated[float, Option(min=0, help="Delete what has not been used for this long.")],
+    dry_run: Annotated[bool, Option("--dry-run", help="Only say how much that is.")] = False,
+    server: options.Server = None,
+) -> None:
+    """Delete old work from the store. Classifiers, and whatever unfinished work may need, stay."""
+    with session(server, None) as kiln:
+        pruned = kiln.prune(unused_days, dry_run)
+    print(f"{'Would delete' if dry_run else 'Deleted'} {pruned.files} files, {pruned.bytes / 2**20:.1f} MiB.")
+    if pruned.held_by:
+        print(f"All that was used since {pruned.held_by} began stays until that is finished or cancelled.")
 
 
 def doctor(jobs: options.Jobs = None, server: options.Server = None) -> None:

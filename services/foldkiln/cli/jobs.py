@@ -18,11 +18,15 @@ def rank(
     temperature_k: options.Temperature = None,
     duration_ps: options.Duration = None,
     seed: options.Seed = None,
+    casp_target: options.CaspTarget = None,
+    casp_author: options.CaspAuthor = None,
+    casp_round: options.CaspRound = None,
     overrides: options.Overrides = None,
     jobs: options.Jobs = None,
     server: options.Server = None,
 ) -> None:
     """Rank models of one protein, best first."""
+    casp = {"casp_target": casp_target, "casp_author": casp_author, "casp_round": casp_round}
     settings = {
         "effort": effort,
         "preset": preset,
@@ -31,7 +35,7 @@ def rank(
         "seed": seed,
     }
     with session(server, jobs) as kiln:
-        results = kiln.rank(models, output, **{"static": static or None, **settings, **parsed(overrides)})
+        results = kiln.rank(models, output, **{"static": static or None, **settings, **casp, **parsed(overrides)})
     announce(results)
 
 
@@ -46,15 +50,22 @@ def refine(
     duration_ps: options.Duration = None,
     replicas: Annotated[int | None, Option(min=1, help="How many independent runs.")] = None,
     seed: options.Seed = None,
+    classifier: options.Classifier = None,
+    steer: Annotated[bool | None, Option(help="Restart decayed replicas from the best snapshots.")] = None,
+    casp_target: options.CaspTarget = None,
+    casp_author: options.CaspAuthor = None,
+    casp_round: options.CaspRound = None,
     overrides: options.Overrides = None,
     jobs: options.Jobs = None,
     server: options.Server = None,
 ) -> None:
     """Refine a model with restrained MD."""
+    casp = {"casp_target": casp_target, "casp_author": casp_author, "casp_round": casp_round}
+    choice = {"classifier": classifier, "steer": steer}
     recipe = {"protocol": protocol, "preset": preset, "temperature_k": temperature_k}
     amounts = {"effort": effort, "duration_ps": duration_ps, "replicas": replicas, "seed": seed}
     with session(server, jobs) as kiln:
-        results = kiln.refine(model, output, pool or (), **{**recipe, **amounts, **parsed(overrides)})
+        results = kiln.refine(model, output, pool or (), **{**recipe, **amounts, **choice, **casp, **parsed(overrides)})
     announce(results)
 
 
@@ -63,12 +74,20 @@ def select(
     output: options.Folder,
     topology: Annotated[Path, Option(metavar="FILE", help="A PDB, mmCIF or GRO file with the same atoms.")],
     start: Annotated[Path, Option(metavar="MODEL", help="The model that the runs began from.")],
+    classifier: options.Classifier = None,
+    frame_interval_ps: Annotated[float | None, Option(help="The time between frames, which dcd files lack.")] = None,
+    casp_target: options.CaspTarget = None,
+    casp_author: options.CaspAuthor = None,
+    casp_round: options.CaspRound = None,
+    overrides: options.Overrides = None,
     jobs: options.Jobs = None,
     server: options.Server = None,
 ) -> None:
     """Refine from trajectories that you already have."""
+    casp = {"casp_target": casp_target, "casp_author": casp_author, "casp_round": casp_round}
+    settings = {"classifier": classifier, "frame_interval_ps": frame_interval_ps, **casp, **parsed(overrides)}
     with session(server, jobs) as kiln:
-        results = kiln.select(trajectories, output, topology=topology, start=start)
+        results = kiln.select(trajectories, output, topology=topology, start=start, **settings)
     announce(results)
 
 
@@ -95,6 +114,28 @@ def simulate(
             pool or (),
             **{"duration_ps": effort * duration_ps, **settings, **parsed(overrides)},
         )
+    announce(results)
+
+
+def train(
+    datasets: Annotated[
+        list[Path], Argument(metavar="DATASET...", help="Campaigns' Parquet files or folders, or DeepTrajectory's CSV.")
+    ],
+    output: options.Folder,
+    name: options.Name = "trained",
+    preset: options.Preset = None,
+    epochs: Annotated[int | None, Option(min=1, help="Passes over the data.")] = None,
+    workers: Annotated[int | None, Option(min=1, help="Ray Train's workers. Default: 1.")] = None,
+    gpu: Annotated[bool | None, Option(help="A GPU for each worker. Default: if there are enough.")] = None,
+    seed: options.Seed = None,
+    overrides: options.Overrides = None,
+    jobs: options.Jobs = None,
+    server: options.Server = None,
+) -> None:
+    """Train a snapshot classifier, on a private Ray or on the cluster at RAY_ADDRESS."""
+    settings = {"preset": preset, "epochs": epochs, "workers": workers, "gpu": gpu, "seed": seed}
+    with session(server, jobs) as kiln:
+        results = kiln.train(datasets, output, name, **{**settings, **parsed(overrides)})
     announce(results)
 
 

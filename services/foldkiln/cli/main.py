@@ -7,7 +7,7 @@ import sys
 import typer
 
 from foldkiln.cli import admin, jobs, tables
-from foldkiln.errors import FoldkilnError
+from foldkiln.errors import FoldkilnError, explained
 
 app = typer.Typer(
     help="Rank and refine predicted protein structures. Running a command again resumes it.",
@@ -17,8 +17,17 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for command in (
-    *(jobs.rank, jobs.refine, jobs.select, tables.compare, tables.features, jobs.simulate, tables.evaluate),
-    *(jobs.campaign, admin.serve, admin.operations, admin.doctor, admin.derive),
+    *(jobs.rank, jobs.refine, jobs.select, tables.compare, tables.features, jobs.simulate, jobs.train),
+    *(
+        tables.evaluate,
+        jobs.campaign,
+        admin.serve,
+        admin.operations,
+        admin.classifiers,
+        admin.prune,
+        admin.doctor,
+        admin.derive,
+    ),
 ):
     app.command()(command)
 
@@ -31,12 +40,9 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         app(_with_pool_repeated(sys.argv[1:]))
-    except FoldkilnError as error:
-        print(f"foldkiln: {error}", file=sys.stderr)
-        sys.exit(error.exit_code)
-    except OSError as error:
-        print(f"foldkiln: {error.filename or 'a file'}: {error.strerror}", file=sys.stderr)
-        sys.exit(1)
+    except (FoldkilnError, OSError) as error:
+        print(f"foldkiln: {explained(error)}", file=sys.stderr)
+        sys.exit(explained(error).exit_code)
 
 
 def _with_pool_repeated(arguments: list[str]) -> list[str]:

@@ -58,29 +58,45 @@ def features(
 
 
 def evaluate(
-    results: Annotated[list[Path], Argument(metavar="RESULTS...", help="Folders that rank or campaign wrote.")],
+    results: Annotated[
+        list[Path], Argument(metavar="RESULTS...", help="Folders that rank or campaign wrote, or datasets.")
+    ],
     native: Annotated[list[Path] | None, Option(metavar="FILE", help="One for each ranking, in order.")] = None,
     labels: Annotated[
         list[Path] | None, Option(metavar="FILE", help="Or a table of model and gdt_ts for each.")
     ] = None,
     output: Annotated[
-        Path | None, Option("--output", "-o", metavar="DIR", help="Also write each target's figures.")
+        Path | None, Option("--output", "-o", metavar="DIR", help="Also write every figure, and a report.")
     ] = None,
+    preset: options.Preset = None,
+    ablations: Annotated[bool, Option(help="With datasets and -o: also fit the paper's ablations.")] = True,
+    overrides: options.Overrides = None,
     jobs: options.Jobs = None,
     server: options.Server = None,
 ) -> None:
-    """Measure rankings against natives or labels."""
+    """Measure rankings against natives or labels, or cross-validate a classifier on datasets."""
     from foldkiln.rows import to_tsv
 
+    of_rankings = (
+        native or labels or any(path.name == "ranking.tsv" or any(path.rglob("ranking.tsv")) for path in results)
+    )
+    of_datasets = all(path.is_file() or any(path.rglob("*.parquet")) for path in results)
+    settings = {"preset": preset, **options.parsed(overrides)}
     with session(server, jobs) as kiln:
-        print(to_tsv(kiln.evaluate(results, natives=native or (), labels=labels or (), output=output)), end="")
+        if of_datasets and not of_rankings:
+            table = kiln.evaluate_classifier(results, output=output, ablations=ablations, **settings)
+        elif preset or overrides:
+            raise InvalidInput("--preset and --set are for datasets; to evaluate those, name their Parquet files")
+        else:
+            table = kiln.evaluate(results, natives=native or (), labels=labels or (), output=output)
+    print(to_tsv(table), end="")
 
 
 def _print(parts: Iterable["Rows"], stdout: TextIO) -> None:
-    from foldkiln.rows import to_columns, to_tsv
+    from foldkiln.rows import Table, to_tsv
 
     for number, part in enumerate(parts):
-        stdout.write(to_tsv(to_columns([part]), header=not number))
+        stdout.write(to_tsv(Table.from_rows([part]), header=not number))
 
 
 @contextmanager

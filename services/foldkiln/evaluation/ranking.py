@@ -46,7 +46,7 @@ def per_target(targets: Mapping[str, tuple[NDArray, Mapping[str, NDArray]]]) -> 
                     "spearman": stats.spearmanr(values[known], truth[known])[0] if varied else np.nan,
                 }
             )
-    return Table({name: [row[name] for row in rows] for name in rows[0]})
+    return Table.of(rows)
 
 
 def summary(table: Table, against: str = "score") -> Table:
@@ -65,7 +65,7 @@ def summary(table: Table, against: str = "score") -> Table:
         ]
         row["wilcoxon_p"] = stats.wilcoxon(np.round(gaps, 6)).pvalue if np.round(gaps, 6).any() else np.nan
         rows.append(row)
-    return Table({name: [row[name] for row in rows] for name in rows[0]})
+    return Table.of(rows)
 
 
 def mean_and_error(values: Sequence[float] | NDArray) -> tuple[float, float]:

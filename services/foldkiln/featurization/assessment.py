@@ -6,9 +6,9 @@ from functools import partial
 from foldkiln.errors import InvalidInput
 from foldkiln.featurization.pool import Assessed, assess, find_target, pool_signals
 from foldkiln.limits import require_pool_size
+from foldkiln.runtime.host import Host
 from foldkiln.runtime.models import load_models
-from foldkiln.runtime.service import Host
-from foldkiln.structure.match import match_residues
+from foldkiln.structure.match import match_sequences
 from foldkiln.structure.model import Structure
 from foldkiln.threads import in_order
 from foldkiln.v1.common_pb2 import Model
@@ -36,10 +36,10 @@ def assessed(host: Host, files: Sequence[Model]) -> AssessPoolResponse:
         require_pool_size(len(entries))
     signals = ""
     if readable := [(entry, model) for entry, model in entries if model]:
-        target = find_target([model.backbone for _, model in readable])
+        target = find_target([model for _, model in readable])
         for entry, model in readable:
             try:
-                match_residues(model.backbone, target)
+                match_sequences(model.backbone, target)
             except InvalidInput as error:
                 entry.failure = f"{error} with the rest of the pool"
         pool = [model for entry, model in readable if not entry.failure]

@@ -10,13 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from foldkiln.errors import InvalidInput
-from foldkiln.featurization import potentials, quality
+from foldkiln.featurization import interface, potentials, quality
 from foldkiln.featurization.confidence import plddt
 from foldkiln.featurization.consensus import consensus
 from foldkiln.limits import MAX_RESIDUES
 from foldkiln.signals import PoolSignals, prior
 from foldkiln.structure.geometry import close_pairs
-from foldkiln.structure.match import match_residues, on_reference
+from foldkiln.structure.match import match_residues, match_sequences, on_reference
 from foldkiln.structure.model import Structure
 from foldkiln.structure.repair import completed
 from foldkiln.structure.residues import O
@@ -51,14 +51,16 @@ def assess(model: Structure) -> Assessed:
         "plddt": plddt(model, neighbours),
         "neighbours": neighbours,
         "ordered": ordered(model),
+        "binding": np.full(len(model), interface.binding(whole, energies["ddfire"].sum())),
         "linked": model.linked,
     }
     backbone = replace(model, xyz=model.xyz[:, :O].copy(), b_factors=np.empty((len(model), 0)))
     return Assessed(backbone, {name: values.astype(np.float32) for name, values in residues.items()})
 
 
-def find_target(models: Sequence[Structure]) -> Structure:
-    """The model whose sequence accounts for the most of the pool's residues."""
+def find_target(pool: Sequence[Assessed]) -> Structure:
+    """The best model with the sequence that accounts for the most of the pool's residues."""
+    models = [model.backbone for model in sorted(pool, key=lambda model: prior(model.residues).mean())]
     counts = Counter(model.sequence for model in models)
     examples = {model.sequence: model for model in models}
     by_length = sorted(counts, key=lambda sequence: (-len(sequence), sequence))
@@ -68,7 +70,7 @@ def find_target(models: Sequence[Structure]) -> Structure:
         total = 0
         for sequence, count in counts.items():
             with suppress(InvalidInput):
-                total += count * int(np.sum(match_residues(examples[sequence], examples[candidate]) >= 0))
+                total += count * int(np.sum(match_sequences(examples[sequence], examples[candidate]) >= 0))
         return total
 
     return examples[max(dict.fromkeys(by_count[:_CANDIDATE_TARGETS] + by_length[:_CANDIDATE_TARGETS]), key=matched)]
@@ -104,6 +106,9 @@ def pool_signals(models: Sequence[Assessed], target: Structure, threads: int = 1
         "counted": lengths,
         "length": np.array([len(model.backbone) for model in models]),
     }
+    if target.chain_numbers[-1]:
+        binding = np.array([model.residues["binding"][0] for model in models])
+        signals["interface"] = binding * interface.agreement(ca, target.chain_numbers[counted], agreed.weight)
     deviations = [np.full(len(model.backbone), np.nan, np.float32) for model in models]
     for own, index, values in zip(deviations, indices[:, counted], agreed.log_deviation, strict=True):
         own[index[index >= 0]] = values[index >= 0]

@@ -7,7 +7,7 @@ from grpc import ServicerContext
 
 from foldkiln.errors import about
 from foldkiln.limits import require_pool_size
-from foldkiln.runtime.service import Host
+from foldkiln.runtime.host import Host
 from foldkiln.v1 import featurization_pb2 as messages
 from foldkiln.v1.common_pb2 import Rows
 from foldkiln.v1.featurization_pb2_grpc import FeaturizationServiceServicer

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from foldkiln.errors import about
 from foldkiln.rows import to_rows
+from foldkiln.runtime.host import Host
 from foldkiln.runtime.models import load_models, numbered
-from foldkiln.runtime.service import Host
 from foldkiln.runtime.trajectories import open_trajectory
 from foldkiln.structure.model import Structure
 from foldkiln.structure.trajectory import Frames
@@ -28,7 +28,7 @@ def measured(host: Host, sources: Sources, measure_for: Callable[[Structure], Me
         with about(name):
             columns = ({"time_ps": frames.time_ps} if sources.trajectories else {}) | dict(measure(frames.xyz))
         names = [numbered(name, first + i) for i in range(len(frames.xyz))]
-        return to_rows(names, {key: values.tolist() for key, values in columns.items()})
+        return to_rows(names, columns)
 
     def calls() -> Iterator[Callable[[], Rows]]:
         for file in sources.models:

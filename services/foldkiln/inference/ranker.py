@@ -51,12 +51,17 @@ class Ranker:
         return json.dumps(asdict(self), indent=2) + "\n"
 
     def static_logits(self, pool: PoolSignals) -> NDArray:
-        confidence = _plddt_logits(pool.models)
+        return (
+            self.level(level_terms(pool)) + self.static.intercept + np.sum([*self.static_shares(pool).values()], axis=0)
+        )
+
+    def static_shares(self, pool: PoolSignals) -> Columns:
+        """What each signal adds to a model's logit, next to the pool's best models."""
+        terms, confidence = static_terms(pool), _plddt_logits(pool.models)
         if (known := ~np.isnan(confidence)).any():
             confidence -= np.average(confidence[known], weights=pool.models["weight"][known] + 1e-9)
-        return (
-            self.level(level_terms(pool)) + self.static(static_terms(pool)) + _PLDDT_WEIGHT * np.nan_to_num(confidence)
-        )
+        shares = {name: weight * terms[name] for name, weight in self.static.weights.items()}
+        return shares | {"plddt": _PLDDT_WEIGHT * np.nan_to_num(confidence)}
 
     def logits(self, pool: PoolSignals, heatings: Mapping[int, Columns]) -> NDArray:
         """Static logits, with the heated models reordered among themselves, and their copies with them.

@@ -21,6 +21,7 @@ _STATIC_PARTS = (
     "rama_outliers",
     "plddt",
     "coverage",
+    "interface",
 )
 EVEN_WEIGHTS = {"rmsd": 1.0, "dssp": 1.0, "contacts": 1.0}
 
@@ -53,7 +54,13 @@ def score_table(
             table["score"] = pool.models["coverage"] * table["paper_score"]
         else:
             table["score"] = to_score(pool, ranker.logits(pool, heatings))
-    return table | {name: pool.models[name] for name in _STATIC_PARTS}
+    return table | {name: pool.models[name] for name in _STATIC_PARTS if name in pool.models}
+
+
+def term_table(ranker: Ranker, pool: PoolSignals, heatings: Mapping[int, Columns]) -> Columns:
+    """What sets the models' scores apart, in logits. Coverage scales a score, so its term is only roughly one."""
+    heat = {"heat": ranker.logits(pool, heatings) - ranker.static_logits(pool)} if heatings else {}
+    return ranker.static_shares(pool) | heat | {"coverage": 2 * np.log(pool.models["coverage"])}
 
 
 def contenders(pool: PoolSignals, scores: NDArray) -> list[int]:

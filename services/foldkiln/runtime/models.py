@@ -4,6 +4,7 @@ from functools import lru_cache
 
 from foldkiln.errors import InvalidInput
 from foldkiln.runtime.store import Store
+from foldkiln.structure.ligands import Ligands, parse_ligands
 from foldkiln.structure.model import Structure
 from foldkiln.structure.read import parse_models
 from foldkiln.v1.common_pb2 import Model
@@ -33,3 +34,7 @@ def numbered(name: str, index: int) -> str:
 @lru_cache(maxsize=4)
 def _load_file(store: Store, digest: str) -> list[Structure]:
     return parse_models(store.get(digest))
+
+
+def load_ligands(store: Store, model: Model) -> Ligands:
+    return parse_ligands(store.get(model.digest), model.index)

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from scipy.spatial import ConvexHull
 from scipy.spatial.distance import pdist
 
+from foldkiln.structure.geometry import hemisphere
 from foldkiln.structure.periodic import lattice_vectors
 
 # The two usual orientations of the rhombic dodecahedron, the densest packing.
@@ -22,13 +23,6 @@ _STRETCHES = np.array([(1, y, z) for y, z in product(1.12 ** np.arange(-8, 9), r
 _SMALLEST_HEIGHT_NM = 2.8
 
 
-def _directions(count: int = 200) -> NDArray:
-    """Unit vectors spread evenly over a hemisphere, each standing for its opposite too."""
-    height = (np.arange(count) + 0.5) / count
-    turn = np.pi * (3 - 5**0.5) * np.arange(count)
-    return np.column_stack([np.sqrt(1 - height**2) * np.cos(turn), np.sqrt(1 - height**2) * np.sin(turn), height])
-
-
 def cubic(atoms: NDArray, gap_nm: float) -> tuple[NDArray, NDArray]:
     """A rotation (none) and the cube whose edge is the protein's diameter plus the gap."""
     return np.eye(3), np.eye(3) * (pdist(atoms[ConvexHull(atoms).vertices]).max() + gap_nm)
@@ -42,7 +36,7 @@ def fitted(atoms: NDArray, gap_nm: float, turn_degrees: float) -> tuple[NDArray,
     """
     centred = atoms - atoms.mean(axis=0)
     axes = np.linalg.eigh(centred.T @ centred)[1]
-    directions = _directions()
+    directions = hemisphere()
     reachable = np.abs(directions @ directions.T) >= np.cos(np.radians(turn_degrees)) - 1e-9
     shapes = (_DODECAHEDRA[:, None] * _STRETCHES[None, :, None, :]).reshape(-1, 3, 3)
     along = np.abs((_NEAREST_CELLS @ shapes).astype(np.float32) @ directions.T.astype(np.float32))

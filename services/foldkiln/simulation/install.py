@@ -1,7 +1,5 @@
 """Find GROMACS and PLUMED, or fetch them from conda-forge."""
 
-import asyncio
-import fcntl
 import os
 import re
 import shutil
@@ -12,6 +10,7 @@ from pathlib import Path
 
 import platformdirs
 
+from foldkiln import conda
 from foldkiln.errors import SetupError
 
 _PINNED = "2026.3"
@@ -27,7 +26,7 @@ class Install:
     plumed_kernel: Path | None
 
     def __str__(self) -> str:
-        return f"GROMACS {self.version} on {'GPU' if self.gpus else 'CPU'} ({self.gmx})"
+        return f"GROMACS {self.version} on {'GPU' if self.gpus else 'CPU'}"
 
 
 def find(say: Callable[[str], None] = lambda _: None) -> Install:
@@ -73,27 +72,14 @@ def _nvidia_gpus() -> int:
 def _fetched(say: Callable[[str], None]) -> Path:
     cuda = _nvidia_gpus() > 0
     cache = Path(os.environ.get("FOLDKILN_CACHE") or platformdirs.user_cache_dir("foldkiln")).absolute()
-    prefix = cache / f"gromacs-{_PINNED}-{'cuda' if cuda else 'cpu'}"
-    cache.mkdir(parents=True, exist_ok=True)
-    with (cache / "lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not (prefix / "complete").exists():
-            say("fetching GROMACS and PLUMED from conda-forge (first use only)")
-            shutil.rmtree(prefix, ignore_errors=True)
-            try:
-                asyncio.run(_install(cuda, prefix, cache / "packages"))
-            except Exception as error:  # rattler's errors share no base class.
-                raise SetupError(
-                    f"cannot fetch GROMACS from conda-forge ({error}); "
-                    f"install GROMACS {_OLDEST} or later and put gmx on PATH or in FOLDKILN_GMX"
-                ) from error
-            (prefix / "complete").touch()
-    return prefix
-
-
-async def _install(cuda: bool, prefix: Path, packages: Path) -> None:
-    import rattler
-
-    specs = [f"gromacs {_PINNED}.* nompi_{'cuda' if cuda else 'h'}*", "plumed 2.* *nompi*"]
-    records = await rattler.solve(["conda-forge"], specs, virtual_packages=rattler.VirtualPackage.detect())
-    await rattler.install(records, prefix, cache_dir=packages, show_progress=False)
+    try:
+        return conda.installed(
+            cache / f"gromacs-{_PINNED}-{'cuda' if cuda else 'cpu'}",
+            [f"gromacs {_PINNED}.* nompi_{'cuda' if cuda else 'h'}*", "plumed 2.* *nompi*"],
+            lambda: say("fetching GROMACS and PLUMED from conda-forge (first use only)"),
+        )
+    except Exception as error:  # rattler's errors share no base class.
+        raise SetupError(
+            f"cannot fetch GROMACS from conda-forge ({error}); "
+            f"install GROMACS {_OLDEST} or later and put gmx on PATH or in FOLDKILN_GMX"
+        ) from error

@@ -14,6 +14,7 @@ from foldkiln.simulation.gromacs import Gromacs
 from foldkiln.structure.model import Structure
 from foldkiln.structure.read import slot_of
 from foldkiln.structure.residues import NAMES, SLOTS
+from foldkiln.structure.superpose import superposed
 from foldkiln.structure.write import to_pdb
 
 # pdb2gmx's own names for the stated protonations.
@@ -36,6 +37,20 @@ class Molecule:
             if (slot := slot_of(NAMES[structure.types[residue]], name)) >= 0:
                 index[residue, slot] = atom
         return index
+
+    def carried(self, xyz: NDArray, structure: Structure, frame: NDArray) -> NDArray:
+        """All atoms `xyz` in another conformation (n, 14, 3). Each hydrogen goes with the heavy atoms around it."""
+        heavy, moved = self.heavy_atoms(structure), xyz.copy()
+        moved[heavy[heavy >= 0]] = frame[heavy >= 0]
+        for atom in np.setdiff1d(np.arange(len(xyz)), heavy):
+            own = heavy[self.atom_residues[atom]]
+            own = own[own >= 0]
+            parent = own[np.linalg.norm(xyz[own] - xyz[atom], axis=1).argmin()]
+            around = own[np.argsort(np.linalg.norm(xyz[own] - xyz[parent], axis=1))[:3]]
+            moved[atom] = (
+                moved[parent] + np.diff(superposed(xyz[[parent, atom]], xyz[around], moved[around]), axis=0)[0]
+            )
+        return moved
 
 
 def parametrise(gromacs: Gromacs, structure: Structure, recipe: Recipe) -> tuple[Molecule, NDArray]:

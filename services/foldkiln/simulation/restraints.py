@@ -21,6 +21,7 @@ _PAIR_SEPARATION, _PAIR_DISTANCE_NM, _PAIR_SD_NM = 5, 0.9, 0.1
 _CONTACT_NM = 0.8
 # A residue with less error than this is tethered harder, up to the given factor.
 _CONFIDENT_NM, _TIGHTEST = 0.07, 10.0
+_HELD_KJ_MOL_NM2 = 2000
 
 
 class Restraints(NamedTuple):
@@ -62,6 +63,11 @@ def plan(start: Structure, recipe: Recipe, pool: Sequence[Structure], error_nm: 
         return held
     contacts, contact_nm = _contact_map(start, models, exclusive=protocol == "cm_excl")
     return held._replace(contacts=contacts, contact_nm=contact_nm)
+
+
+def holding(restraints: Restraints, held: NDArray) -> Restraints:
+    """The same, with some residues (n,) held still."""
+    return restraints._replace(stiffness=np.maximum(restraints.stiffness, _HELD_KJ_MOL_NM2 * held))
 
 
 def contact_slots(structure: Structure) -> NDArray:

@@ -10,6 +10,7 @@ import os
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,9 +18,10 @@ from mdtraj.formats import XTCTrajectoryFile
 from numpy.typing import NDArray
 
 from foldkiln.errors import Cancelled, InvalidInput, SimulationFailed
+from foldkiln.files import chunks_of
 from foldkiln.limits import MAX_SIMULATED_RESIDUES
 from foldkiln.recipes import VERSION, Recipe
-from foldkiln.runtime.store import Store, chunks_of, key_of
+from foldkiln.runtime.store import Store, key_of
 from foldkiln.simulation import metadynamics, restraints, system
 from foldkiln.simulation.gromacs import Gromacs
 from foldkiln.simulation.molecule import Molecule, parametrise
@@ -66,7 +68,10 @@ class Segment:
 
 
 class Run:
-    """One model under one recipe and seed. `name` is whatever identifies the model, its pool and its errors."""
+    """One model under one recipe and seed. `name` is whatever identifies all the arguments after it.
+
+    `held` marks the model's residues that must not move. `origin` is a frame (n, 14, 3) to begin from.
+    """
 
     def __init__(
         self,
@@ -78,29 +83,35 @@ class Run:
         model: Structure,
         pool: Sequence[Structure] = (),
         error_nm: NDArray | None = None,
+        held: NDArray | None = None,
+        origin: NDArray | None = None,
     ) -> None:
         self._store, self._gromacs, self._recipe, self._seed = store, gromacs, recipe, seed
         key = "runs/" + key_of({"version": VERSION, "recipe": recipe.model_dump(), "seed": seed, "inputs": name})
         cpu_before = _cpu_s()
-        if (record := self._intact(key)) is None:
-            store.write(key, record := asdict(self._start(model)))
+        record = self._stored(key, lambda: self._start(model))
         self.start = Start(**record)
         self._structure = parse_models(store.get(self.start.topology))[0]
         self._molecule = Molecule(**json.loads(store.get(self.start.molecule)))
         self._atoms = self._molecule.heavy_atoms(self._structure)
         errors = None if error_nm is None else error_nm[self.start.kept]
         self._restraints = restraints.plan(self._structure, recipe, pool, errors)
+        if held is not None:
+            self._restraints = restraints.holding(self._restraints, held[self.start.kept])
+        self._first = Segment(self.start.conformation)
+        if origin is not None:
+            if origin.shape != self._structure.xyz.shape:
+                raise InvalidInput("the origin is not from a run of this model and recipe")
+            xyz = self._molecule.carried(self._get_array(self.start.conformation), self._structure, origin)
+            self._first = Segment(self._put_array(xyz))
         self._root_key, self._start_cpu_s = key_of([key, record]), _cpu_s() - cpu_before
 
     def extend(self, duration_ps: float, report: Callable[[float], None]) -> list[Segment]:
         """The chain up to at least this length. Only what is not stored is simulated. `report` hears picoseconds."""
         wanted = self.frames_in(duration_ps)
-        chain, key = [Segment(self.start.conformation)], self._root_key
+        chain, key = [self._first], self._root_key
         while (last := chain[-1]).frame_count < wanted:
-            if (record := self._intact(f"segments/{key}")) is None:
-                report(last.frame_count * self._recipe.frame_interval_ps)
-                record = asdict(self._next(last, wanted, report))
-                self._store.write(f"segments/{key}", record)
+            record = self._stored(f"segments/{key}", partial(self._next, last, wanted, report))
             chain.append(Segment(**record))
             key = key_of([key, record])
         return chain
@@ -119,6 +130,15 @@ class Run:
                 end = file.offsets[self.frames_in(duration_ps)]
             os.truncate(joined, end)
         return self._store.put(chunks_of(joined))
+
+    def _stored(self, key: str, make: Callable[[], Start | Segment]) -> dict[str, Any]:
+        """The record under a key, made if need be. It is written anew either way, which tells pruning of its use."""
+        if (record := self._intact(key)) is None:
+            made = asdict(make())
+            # If another worker got there meanwhile, both go on along its chain.
+            record = self._intact(key) or made
+        self._store.write(key, record)
+        return record
 
     def _intact(self, key: str) -> dict[str, Any] | None:
         """A stored record, unless a file that it names has been lost, in which case its work must be done again."""
@@ -144,6 +164,7 @@ class Run:
     def _next(self, last: Segment, wanted: int, report: Callable[[float], None]) -> Segment:
         if self._gromacs.stop.is_set():
             raise Cancelled("interrupted")
+        report(last.frame_count * self._recipe.frame_interval_ps)
         for leftover in self._gromacs.folder.iterdir():
             leftover.unlink()
         recipe = self._recipe.gentler() if last.blow_up else self._recipe
@@ -159,7 +180,9 @@ class Run:
         xyz, first = self._get_array(last.conformation), self._get_array(self.start.conformation)
         # Frames are stored superposed on the start, which is therefore still the restraints' reference.
         gap_nm = recipe.image_gap_nm + _GAP_GROWTH_NM * min(last.boxes, _MOST_GROWTHS)
-        tied = restrained(self._molecule, self._restraints, self._structure, recipe, last.frame_count > 0)
+        tied = restrained(
+            self._molecule, self._restraints, self._structure, recipe, last.conformation != self.start.conformation
+        )
         seed = int(key_of([self._seed, last.boxes, bool(last.blow_up)])[:7], 16)
         roomier = recipe.model_copy(update={"image_gap_nm": gap_nm})
         system.prepare(self._gromacs, self._molecule, roomier, seed, xyz, first, tied)

@@ -6,7 +6,7 @@ from grpc import ServicerContext
 from foldkiln.errors import InvalidInput
 from foldkiln.limits import MAX_DURATION_PS, MAX_MODELS
 from foldkiln.recipes import resolve
-from foldkiln.runtime.service import Host
+from foldkiln.runtime.host import Host
 from foldkiln.settings import fields_of
 from foldkiln.v1 import simulation_pb2, simulation_pb2_grpc
 

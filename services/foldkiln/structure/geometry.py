@@ -37,3 +37,10 @@ def backbone_frames(xyz: NDArray) -> NDArray:
 
 def unit(vectors: NDArray) -> NDArray:
     return vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-12)
+
+
+def hemisphere(count: int = 200) -> NDArray:
+    """Unit vectors spread evenly over a hemisphere, each standing for its opposite too."""
+    height = (np.arange(count) + 0.5) / count
+    turn = np.pi * (3 - 5**0.5) * np.arange(count)
+    return np.column_stack([np.sqrt(1 - height**2) * np.cos(turn), np.sqrt(1 - height**2) * np.sin(turn), height])

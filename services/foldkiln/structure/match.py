@@ -1,6 +1,7 @@
-"""Pair the residues of two structures by sequence. Numbers and chain names play no part."""
+"""Pair the residues of two structures by sequence. Identical chains are paired by where they lie."""
 
 from functools import lru_cache
+from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,9 +10,12 @@ from foldkiln.errors import InvalidInput
 from foldkiln.jit import kernel
 from foldkiln.structure.model import Structure
 from foldkiln.structure.residues import CB
+from foldkiln.structure.superpose import deviations_nm, superposed
 
 # The share of the shorter structure's residues that must pair with an identical residue.
 _MIN_IDENTITY = 0.8
+# The share of the longer chain's residues that makes two chains copies, and the distance beyond which all is far.
+_SAME_CHAIN, _FAR_NM = 0.6, 3.0
 _MATCH, _MISMATCH = 4, -4
 # Residues go missing where the backbone is broken, so a gap is nearly free there and dear elsewhere.
 _GAP_AT_BREAK, _GAP_IN_CHAIN = 1, 16
@@ -22,6 +26,12 @@ def match_residues(model: Structure, reference: Structure) -> NDArray:
 
     Raises InvalidInput if they are different proteins.
     """
+    index = match_sequences(model, reference)
+    return _by_position(model, reference, index) if model.chain_numbers[-1] and reference.chain_numbers[-1] else index
+
+
+def match_sequences(model: Structure, reference: Structure) -> NDArray:
+    """As `match_residues`, but identical chains are paired in file order."""
     if model.sequence == reference.sequence:
         return np.arange(len(reference))
     index = _pair(_chains(model), _chains(reference))
@@ -52,12 +62,49 @@ Chains = tuple[tuple[bytes, bytes], ...]
 
 def _chains(structure: Structure) -> Chains:
     """Each chain's residue types and links, in a form that can key a cache: a pool repeats them."""
-    cuts = np.flatnonzero((structure.chains[1:] != structure.chains[:-1]) & ~structure.linked[:-1]) + 1
-    types, linked = (np.split(column.astype(np.uint8), cuts) for column in (structure.types, structure.linked))
+    types, linked = (_by_chain(structure, column.astype(np.uint8)) for column in (structure.types, structure.linked))
     return tuple((kinds.tobytes(), links.tobytes()) for kinds, links in zip(types, linked, strict=True))
 
 
-@lru_cache(maxsize=256)
+def _by_chain(structure: Structure, values: NDArray) -> list[NDArray]:
+    return np.split(values, np.flatnonzero(np.diff(structure.chain_numbers)) + 1)
+
+
+def _by_position(model: Structure, reference: Structure, in_order: NDArray) -> NDArray:
+    """Lay each copy of one chain on the reference's in turn, and pair the other chains by their centres."""
+    rows, columns = (_by_chain(own, np.arange(len(own))) for own in (reference, model))
+    pairs = {}
+    for (row, theirs), (column, ours) in product(enumerate(_chains(reference)), enumerate(_chains(model))):
+        index = _pair((ours,), (theirs,))
+        own, other = columns[column][index[index >= 0]], rows[row][index >= 0]
+        if np.sum(model.types[own] == reference.types[other]) >= _SAME_CHAIN * max(len(index), len(columns[column])):
+            pairs[row, column] = own, other
+    if not pairs or len({row for row, _ in pairs}) == len({column for _, column in pairs}) == len(pairs):
+        return in_order
+    from scipy.optimize import linear_sum_assignment
+
+    def misfit_nm(index: NDArray) -> float:
+        deviations = deviations_nm(model.ca[index[index >= 0]], reference.ca[index >= 0])
+        return float(np.minimum(deviations, _FAR_NM).sum() + _FAR_NM * np.sum(index < 0)) / len(index)
+
+    centres = np.array(
+        [(model.ca[own].mean(axis=0), reference.ca[other].mean(axis=0)) for own, other in pairs.values()]
+    )
+    anchor, options = max(pairs, key=lambda pair: len(pairs[pair][0]))[0], []
+    for own, other in (pairs[pair] for pair in pairs if pair[0] == anchor):
+        apart_nm = np.full((len(rows), len(columns)), 1e6)
+        moved = superposed(centres[:, 0], model.ca[own], reference.ca[other])
+        apart_nm[tuple(np.transpose(list(pairs)))] = np.linalg.norm(moved - centres[:, 1], axis=1)
+        chosen = [pairs[pair] for pair in zip(*linear_sum_assignment(apart_nm), strict=True) if pair in pairs]
+        taken, given = map(np.concatenate, zip(*chosen, strict=True))
+        options.append(np.where(np.isin(in_order, taken), -1, in_order))
+        options[-1][given] = taken
+    best = min(options, key=misfit_nm)
+    # In a symmetric complex every pairing fits, and then the files' own stands.
+    return best if misfit_nm(best) < misfit_nm(in_order) - 1e-3 else in_order
+
+
+@lru_cache(maxsize=1024)
 def _pair(model: Chains, reference: Chains) -> NDArray:
     """Align in file order, and again with the model's chains sorted by where they fit; keep the better."""
 

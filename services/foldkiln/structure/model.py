@@ -66,6 +66,12 @@ class Structure:
         stretched = (ca_nm < _LINKED_CA_NM) & (self.chains[1:] == self.chains[:-1])
         return np.append((peptide_nm < _LINKED_PEPTIDE_NM) | stretched, False)
 
+    @cached_property
+    def chain_numbers(self) -> NDArray:
+        """(n,), from 0. A chain ends at a break where its name changes or the numbers start again."""
+        restarts = (self.chains[1:] != self.chains[:-1]) | (self.numbers[1:] <= self.numbers[:-1])
+        return np.cumsum(np.append(0, restarts & ~self.linked[:-1]))
+
     @property
     def fragments(self) -> NDArray:
         """(n,): the number of each residue's unbroken stretch of backbone."""

@@ -36,8 +36,10 @@ _RENAMED = {"ILE": {"CD": "CD1"}, "MET": {"SE": "SD"}}
 
 _MMCIF = re.compile(r"^_atom_site\.", re.MULTILINE)
 _MODEL_EDGE = re.compile(r"^(?:MODEL|ENDMDL|END)\b.*", re.MULTILINE)
-# Nothing after column 66 is needed, and CASP servers put free text there.
-_RECORD = re.compile(r"^(?:(?=(?:ATOM|HETATM)(?:\s*\d|.*\d\.\d{3})).{1,66}|TER\b)", re.MULTILINE)
+# After column 66 only a ligand's element is needed, and CASP servers put free text there.
+_RECORD = re.compile(
+    r"^(?:(?=(?:ATOM|HETATM)(?:\s*\d|.*\d\.\d{3}))(?:H.{65} {10}[ A-Z][A-Za-z]|.{1,66})|TER\b)", re.MULTILINE
+)
 _LONG_RESIDUE_NAME = re.compile(rf"^(.{{17}})({'|'.join(name for name in _VARIANTS if len(name) == 4)})", re.MULTILINE)
 _COORDINATES = re.compile(r"TER|[ -~]{30}(?: *-?\d*\.\d+){3}")
 
@@ -49,22 +51,25 @@ def read_model(path: Path | str) -> Structure:
 
 def parse_models(data: bytes) -> list[Structure]:
     """The protein of every model in a file. Hydrogens, water, ligands and nucleic acids are left out."""
-    text = unpack(data)
-    try:
-        if _MMCIF.search(text):
-            blocks = (block for block in gemmi.cif.read_string(text) if block.find_values("_atom_site.Cartn_x"))
-            parsed = [gemmi.make_structure_from_block(block) for block in blocks]
-        else:
-            parsed = [_parse_pdb(records) for part in _MODEL_EDGE.split(text) if (records := _RECORD.findall(part))]
-    except (RuntimeError, ValueError) as error:
-        raise InvalidInput(f"the file is damaged: {' '.join(str(error).split())}") from error
     models = []
-    for structure in parsed:
+    for structure in gemmi_structures(data):
         atoms = gemmi.FlatStructure(structure)
         models += [_from_gemmi(atoms, atoms.model_num == number) for number in dict.fromkeys(atoms.model_num.tolist())]
     if not models:
         raise InvalidInput("the file has no atoms; give a PDB, mmCIF or CASP TS file in plain (UTF-8) text")
     return models
+
+
+def gemmi_structures(data: bytes) -> list[gemmi.Structure]:
+    """All that a file holds. Each has one model or several."""
+    text = unpack(data)
+    try:
+        if _MMCIF.search(text):
+            blocks = (block for block in gemmi.cif.read_string(text) if block.find_values("_atom_site.Cartn_x"))
+            return [gemmi.make_structure_from_block(block) for block in blocks]
+        return [_parse_pdb(records) for part in _MODEL_EDGE.split(text) if (records := _RECORD.findall(part))]
+    except (RuntimeError, ValueError) as error:
+        raise InvalidInput(f"the file is damaged: {' '.join(str(error).split())}") from error
 
 
 def unpack(data: bytes) -> str:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from foldkiln.errors import InvalidInput
+from foldkiln.limits import MAX_FRAMES
 from foldkiln.structure.model import Structure
 from foldkiln.structure.periodic import make_whole
 from foldkiln.structure.read import from_atoms
@@ -73,6 +74,8 @@ def read_frames(path: Path, topology: Topology) -> Iterator[Frames]:
     done = 0
     try:
         with mdtraj.open(str(path)) as file:
+            if len(file) > MAX_FRAMES:
+                raise InvalidInput(f"{len(file)} frames is over the limit of {MAX_FRAMES}; keep every nth, or split it")
             while len((fields := file.read(n_frames=chunk))[0]):
                 if path.suffix == ".dcd":
                     # DCD files are in Å and carry no time.

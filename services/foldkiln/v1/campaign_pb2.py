@@ -28,7 +28,7 @@ from foldkiln.v1 import simulation_pb2 as foldkiln_dot_v1_dot_simulation__pb2
 from google.longrunning import operations_pb2 as google_dot_longrunning_dot_operations__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x66oldkiln/v1/campaign.proto\x12\x0b\x66oldkiln.v1\x1a\x18\x66oldkiln/v1/common.proto\x1a\x1b\x66oldkiln/v1/inference.proto\x1a\x1c\x66oldkiln/v1/simulation.proto\x1a#google/longrunning/operations.proto\"\xeb\x01\n\x0cRankSettings\x12\x13\n\x06static\x18\x01 \x01(\x08H\x00\x88\x01\x01\x12\x13\n\x06\x65\x66\x66ort\x18\x02 \x01(\x01H\x01\x88\x01\x01\x12#\n\x06recipe\x18\x03 \x01(\x0b\x32\x13.foldkiln.v1.Recipe\x12\x18\n\x0b\x64uration_ps\x18\x04 \x01(\x01H\x02\x88\x01\x01\x12\x11\n\x04seed\x18\x05 \x01(\rH\x03\x88\x01\x01\x12\x30\n\rpaper_weights\x18\x06 \x01(\x0b\x32\x19.foldkiln.v1.PaperWeightsB\t\n\x07_staticB\t\n\x07_effortB\x0e\n\x0c_duration_psB\x07\n\x05_seed\"^\n\x0bRankRequest\x12\"\n\x06models\x18\x01 \x03(\x0b\x32\x12.foldkiln.v1.Model\x12+\n\x08settings\x18\x02 \x01(\x0b\x32\x19.foldkiln.v1.RankSettings\"\xbf\x01\n\x0eRefineSettings\x12\x13\n\x06\x65\x66\x66ort\x18\x01 \x01(\x01H\x00\x88\x01\x01\x12#\n\x06recipe\x18\x02 \x01(\x0b\x32\x13.foldkiln.v1.Recipe\x12\x18\n\x0b\x64uration_ps\x18\x03 \x01(\x01H\x01\x88\x01\x01\x12\x15\n\x08replicas\x18\x04 \x01(\rH\x02\x88\x01\x01\x12\x11\n\x04seed\x18\x05 \x01(\rH\x03\x88\x01\x01\x42\t\n\x07_effortB\x0e\n\x0c_duration_psB\x0b\n\t_replicasB\x07\n\x05_seed\"\x83\x01\n\rRefineRequest\x12!\n\x05model\x18\x01 \x01(\x0b\x32\x12.foldkiln.v1.Model\x12 \n\x04pool\x18\x02 \x03(\x0b\x32\x12.foldkiln.v1.Model\x12-\n\x08settings\x18\x03 \x01(\x0b\x32\x1b.foldkiln.v1.RefineSettings\"a\n\rSelectRequest\x12!\n\x05start\x18\x01 \x01(\x0b\x32\x12.foldkiln.v1.Model\x12-\n\x0ctrajectories\x18\x02 \x03(\x0b\x32\x17.foldkiln.v1.Trajectory\"\x9e\x03\n\x06Target\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\"\n\x06models\x18\x02 \x03(\x0b\x32\x12.foldkiln.v1.Model\x12!\n\x05start\x18\x03 \x01(\x0b\x32\x12.foldkiln.v1.Model\x12\"\n\x06native\x18\x04 \x01(\x0b\x32\x12.foldkiln.v1.Model\x12/\n\x06labels\x18\x05 \x03(\x0b\x32\x1f.foldkiln.v1.Target.LabelsEntry\x12\'\n\x04rank\x18\x06 \x01(\x0b\x32\x19.foldkiln.v1.RankSettings\x12+\n\x06refine\x18\x07 \x01(\x0b\x32\x1b.foldkiln.v1.RefineSettings\x12\x13\n\x0brefine_best\x18\x08 \x01(\r\x12\x10\n\x08priority\x18\t \x01(\x05\x12-\n\x0ctrajectories\x18\n \x03(\x0b\x32\x17.foldkiln.v1.Trajectory\x12\x0f\n\x07\x64\x61taset\x18\x0b \x01(\x08\x1a-\n\x0bLabelsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\":\n\x12RunCampaignRequest\x12$\n\x07targets\x18\x01 \x03(\x0b\x32\x13.foldkiln.v1.Target\"t\n\x0bRankedModel\x12!\n\x05model\x18\x01 \x01(\x0b\x32\x12.foldkiln.v1.Model\x12\x12\n\x05score\x18\x02 \x01(\x01H\x00\x88\x01\x01\x12\x0e\n\x06status\x18\x03 \x01(\t\x12\x14\n\x0csimulated_ps\x18\x04 \x01(\x01\x42\x08\n\x06_score\"\xa1\x01\n\x07Results\x12.\n\x05\x66iles\x18\x01 \x03(\x0b\x32\x1f.foldkiln.v1.Results.FilesEntry\x12\r\n\x05notes\x18\x02 \x03(\t\x12)\n\x07ranking\x18\x03 \x03(\x0b\x32\x18.foldkiln.v1.RankedModel\x1a,\n\nFilesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x32\xab\x02\n\x0f\x43\x61mpaignService\x12?\n\x04Rank\x12\x18.foldkiln.v1.RankRequest\x1a\x1d.google.longrunning.Operation\x12\x43\n\x06Refine\x12\x1a.foldkiln.v1.RefineRequest\x1a\x1d.google.longrunning.Operation\x12\x43\n\x06Select\x12\x1a.foldkiln.v1.SelectRequest\x1a\x1d.google.longrunning.Operation\x12M\n\x0bRunCampaign\x12\x1f.foldkiln.v1.RunCampaignRequest\x1a\x1d.google.longrunning.Operationb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x66oldkiln/v1/campaign.proto\x12\x0b\x66oldkiln.v1\x1a\x18\x66oldkiln/v1/common.proto\x1a\x1b\x66oldkiln/v1/inference.proto\x1a\x1c\x66oldkiln/v1/simulation.proto\x1a#google/longrunning/operations.proto\"\xd8\x01\n\nSubmission\x12\x18\n\x0b\x63\x61sp_target\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x18\n\x0b\x63\x61sp_author\x18\x02 \x01(\tH\x01\x88\x01\x01\x12\x17\n\ncasp_round\x18\x03 \x01(\rH\x02\x88\x01\x01\x12\x17\n\ncasp_stage\x18\x04 \x01(\rH\x03\x88\x01\x01\x12\x17\n\ncasp_qmode\x18\x05 \x01(\rH\x04\x88\x01\x01\x42\x0e\n\x0c_casp_targetB\x0e\n\x0c_casp_authorB\r\n\x0b_casp_roundB\r\n\x0b_casp_stageB\r\n\x0b_casp_qmode\"\xbc\x02\n\x0cRankSettings\x12\x13\n\x06static\x18\x01 \x01(\x08H\x00\x88\x01\x01\x12\x13\n\x06\x65\x66\x66ort\x18\x02 \x01(\x01H\x01\x88\x01\x01\x12#\n\x06recipe\x18\x03 \x01(\x0b\x32\x13.foldkiln.v1.Recipe\x12\x18\n\x0b\x64uration_ps\x18\x04 \x01(\x01H\x02\x88\x01\x01\x12\x11\n\x04seed\x18\x05 \x01(\rH\x03\x88\x01\x01\x12\x30\n\rpaper_weights\x18\x06 \x01(\x0b\x32\x19.foldkiln.v1.PaperWeights\x12\x15\n\x08membrane\x18\x07 \x01(\x08H\x04\x88\x01\x01\x12+\n\nsubmission\x18\x08 \x01(\x0b\x32\x17.foldkiln.v1.SubmissionB\t\n\x07_staticB\t\n\x07_effortB\x0e\n\x0c_duration_psB\x07\n\x05_seedB\x0b\n\t_membrane\"^\n\x0bRankRequest\x12\"\n\x06models\x18\x01 \x03(\x0b\x32\x12.foldkiln.v1.Model\x12+\n\x08settings\x18\x02 \x01(\x0b\x32\x19.foldkiln.v1.RankSettings\"\xd6\x02\n\x0eRefineSettings\x12\x13\n\x06\x65\x66\x66ort\x18\x01 \x01(\x01H\x00\x88\x01\x01\x12#\n\x06recipe\x18\x02 \x01(\x0b\x32\x13.foldkiln.v1.Recipe\x12\x18\n\x0b\x64uration_ps\x18\x03 \x01(\x01H\x01\x88\x01\x01\x12\x15\n\x08replicas\x18\x04 \x01(\rH\x02\x88\x01\x01\x12\x11\n\x04seed\x18\x05 \x01(\rH\x03\x88\x01\x01\x12\x17\n\nclassifier\x18\x06 \x01(\tH\x04\x88\x01\x01\x12\x12\n\x05steer\x18\x07 \x01(\x08H\x05\x88\x01\x01\x12\x15\n\x08membrane\x18\x08 \x01(\x08H\x06\x88\x01\x01\x12+\n\nsubmission\x18\t \x01(\x0b\x32\x17.foldkiln.v1.SubmissionB\t\n\x07_effortB\x0e\n\x0c_duration_psB\x0b\n\t_replicasB\x07\n\x05_seedB\r\n\x0b_classifierB\x08\n\x06_steerB\x0b\n\t_membrane\"\x83\x01\n\rRefineRequest\x12!\n\x05model\x18\x01 \x01(\x0b\x32\x12.foldkiln.v1.Model\x12 \n\x04pool\x18\x02 \x03(\x0b\x32\x12.foldkiln.v1.Model\x12-\n\x08settings\x18\x03 \x01(\x0b\x32\x1b.foldkiln.v1.RefineSettings\"\xbf\x01\n\x0eSelectSettings\x12\x17\n\nclassifier\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x1e\n\x11\x66rame_interval_ps\x18\x02 \x01(\x01H\x01\x88\x01\x01\x12\x15\n\x08membrane\x18\x03 \x01(\x08H\x02\x88\x01\x01\x12+\n\nsubmission\x18\x04 \x01(\x0b\x32\x17.foldkiln.v1.SubmissionB\r\n\x0b_classifierB\x14\n\x12_frame_interval_psB\x0b\n\t_membrane\"\x90\x01\n\rSelectRequest\x12!\n\x05start\x18\x01 \x01(\x0b\x32\x12.foldkiln.v1.Model\x12-\n\x0ctrajectories\x18\x02 \x03(\x0b\x32\x17.foldkiln.v1.Trajectory\x12-\n\x08settings\x18\x03 \x01(\x0b\x32\x1b.foldkiln.v1.SelectSettings\"\xc4\x03\n\x06Target\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\"\n\x06models\x18\x02 \x03(\x0b\x32\x12.foldkiln.v1.Model\x12!\n\x05start\x18\x03 \x01(\x0b\x32\x12.foldkiln.v1.Model\x12\"\n\x06native\x18\x04 \x01(\x0b\x32\x12.foldkiln.v1.Model\x12/\n\x06labels\x18\x05 \x03(\x0b\x32\x1f.foldkiln.v1.Target.LabelsEntry\x12\'\n\x04rank\x18\x06 \x01(\x0b\x32\x19.foldkiln.v1.RankSettings\x12+\n\x06refine\x18\x07 \x01(\x0b\x32\x1b.foldkiln.v1.RefineSettings\x12\x13\n\x0brefine_best\x18\x08 \x01(\r\x12\x10\n\x08priority\x18\t \x01(\x05\x12-\n\x0ctrajectories\x18\n \x03(\x0b\x32\x17.foldkiln.v1.Trajectory\x12\x0f\n\x07\x64\x61taset\x18\x0b \x01(\x08\x12\x16\n\tbudget_ns\x18\x0c \x01(\x01H\x00\x88\x01\x01\x1a-\n\x0bLabelsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x42\x0c\n\n_budget_ns\":\n\x12RunCampaignRequest\x12$\n\x07targets\x18\x01 \x03(\x0b\x32\x13.foldkiln.v1.Target\"t\n\x0bRankedModel\x12!\n\x05model\x18\x01 \x01(\x0b\x32\x12.foldkiln.v1.Model\x12\x12\n\x05score\x18\x02 \x01(\x01H\x00\x88\x01\x01\x12\x0e\n\x06status\x18\x03 \x01(\t\x12\x14\n\x0csimulated_ps\x18\x04 \x01(\x01\x42\x08\n\x06_score\"\x88\x02\n\x07Results\x12.\n\x05\x66iles\x18\x01 \x03(\x0b\x32\x1f.foldkiln.v1.Results.FilesEntry\x12\r\n\x05notes\x18\x02 \x03(\t\x12)\n\x07ranking\x18\x03 \x03(\x0b\x32\x18.foldkiln.v1.RankedModel\x12\x34\n\x08versions\x18\x04 \x03(\x0b\x32\".foldkiln.v1.Results.VersionsEntry\x1a,\n\nFilesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1a/\n\rVersionsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x32\xab\x02\n\x0f\x43\x61mpaignService\x12?\n\x04Rank\x12\x18.foldkiln.v1.RankRequest\x1a\x1d.google.longrunning.Operation\x12\x43\n\x06Refine\x12\x1a.foldkiln.v1.RefineRequest\x1a\x1d.google.longrunning.Operation\x12\x43\n\x06Select\x12\x1a.foldkiln.v1.SelectRequest\x1a\x1d.google.longrunning.Operation\x12M\n\x0bRunCampaign\x12\x1f.foldkiln.v1.RunCampaignRequest\x1a\x1d.google.longrunning.Operationb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -39,28 +39,36 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_TARGET_LABELSENTRY']._serialized_options = b'8\001'
   _globals['_RESULTS_FILESENTRY']._loaded_options = None
   _globals['_RESULTS_FILESENTRY']._serialized_options = b'8\001'
-  _globals['_RANKSETTINGS']._serialized_start=166
-  _globals['_RANKSETTINGS']._serialized_end=401
-  _globals['_RANKREQUEST']._serialized_start=403
-  _globals['_RANKREQUEST']._serialized_end=497
-  _globals['_REFINESETTINGS']._serialized_start=500
-  _globals['_REFINESETTINGS']._serialized_end=691
-  _globals['_REFINEREQUEST']._serialized_start=694
-  _globals['_REFINEREQUEST']._serialized_end=825
-  _globals['_SELECTREQUEST']._serialized_start=827
-  _globals['_SELECTREQUEST']._serialized_end=924
-  _globals['_TARGET']._serialized_start=927
-  _globals['_TARGET']._serialized_end=1341
-  _globals['_TARGET_LABELSENTRY']._serialized_start=1296
-  _globals['_TARGET_LABELSENTRY']._serialized_end=1341
-  _globals['_RUNCAMPAIGNREQUEST']._serialized_start=1343
-  _globals['_RUNCAMPAIGNREQUEST']._serialized_end=1401
-  _globals['_RANKEDMODEL']._serialized_start=1403
-  _globals['_RANKEDMODEL']._serialized_end=1519
-  _globals['_RESULTS']._serialized_start=1522
-  _globals['_RESULTS']._serialized_end=1683
-  _globals['_RESULTS_FILESENTRY']._serialized_start=1639
-  _globals['_RESULTS_FILESENTRY']._serialized_end=1683
-  _globals['_CAMPAIGNSERVICE']._serialized_start=1686
-  _globals['_CAMPAIGNSERVICE']._serialized_end=1985
+  _globals['_RESULTS_VERSIONSENTRY']._loaded_options = None
+  _globals['_RESULTS_VERSIONSENTRY']._serialized_options = b'8\001'
+  _globals['_SUBMISSION']._serialized_start=166
+  _globals['_SUBMISSION']._serialized_end=382
+  _globals['_RANKSETTINGS']._serialized_start=385
+  _globals['_RANKSETTINGS']._serialized_end=701
+  _globals['_RANKREQUEST']._serialized_start=703
+  _globals['_RANKREQUEST']._serialized_end=797
+  _globals['_REFINESETTINGS']._serialized_start=800
+  _globals['_REFINESETTINGS']._serialized_end=1142
+  _globals['_REFINEREQUEST']._serialized_start=1145
+  _globals['_REFINEREQUEST']._serialized_end=1276
+  _globals['_SELECTSETTINGS']._serialized_start=1279
+  _globals['_SELECTSETTINGS']._serialized_end=1470
+  _globals['_SELECTREQUEST']._serialized_start=1473
+  _globals['_SELECTREQUEST']._serialized_end=1617
+  _globals['_TARGET']._serialized_start=1620
+  _globals['_TARGET']._serialized_end=2072
+  _globals['_TARGET_LABELSENTRY']._serialized_start=2013
+  _globals['_TARGET_LABELSENTRY']._serialized_end=2058
+  _globals['_RUNCAMPAIGNREQUEST']._serialized_start=2074
+  _globals['_RUNCAMPAIGNREQUEST']._serialized_end=2132
+  _globals['_RANKEDMODEL']._serialized_start=2134
+  _globals['_RANKEDMODEL']._serialized_end=2250
+  _globals['_RESULTS']._serialized_start=2253
+  _globals['_RESULTS']._serialized_end=2517
+  _globals['_RESULTS_FILESENTRY']._serialized_start=2424
+  _globals['_RESULTS_FILESENTRY']._serialized_end=2468
+  _globals['_RESULTS_VERSIONSENTRY']._serialized_start=2470
+  _globals['_RESULTS_VERSIONSENTRY']._serialized_end=2517
+  _globals['_CAMPAIGNSERVICE']._serialized_start=2520
+  _globals['_CAMPAIGNSERVICE']._serialized_end=2819
 # @@protoc_insertion_point(module_scope)

@@ -22,6 +22,65 @@ else:
 DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
+class Submission(_message.Message):
+    """The header of the CASP files."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CASP_TARGET_FIELD_NUMBER: _builtins.int
+    CASP_AUTHOR_FIELD_NUMBER: _builtins.int
+    CASP_ROUND_FIELD_NUMBER: _builtins.int
+    CASP_STAGE_FIELD_NUMBER: _builtins.int
+    CASP_QMODE_FIELD_NUMBER: _builtins.int
+    casp_target: _builtins.str
+    """By default a campaign target's name, or else the TARGET record of the best model's file."""
+    casp_author: _builtins.str
+    """The group's registration code."""
+    casp_round: _builtins.int
+    """Formats differ by round; 16 by default."""
+    casp_stage: _builtins.int
+    """The QA file's MODEL record: 1 (the default) or 2."""
+    casp_qmode: _builtins.int
+    """The QA file's QMODE: 1 for scores, 2 for residues' errors too (up to round 14, where it is the default), or
+    3 for the five best names.
+    """
+    def __init__(
+        self,
+        *,
+        casp_target: _builtins.str | None = ...,
+        casp_author: _builtins.str | None = ...,
+        casp_round: _builtins.int | None = ...,
+        casp_stage: _builtins.int | None = ...,
+        casp_qmode: _builtins.int | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_casp_author", b"_casp_author", "_casp_qmode", b"_casp_qmode", "_casp_round", b"_casp_round", "_casp_stage", b"_casp_stage", "_casp_target", b"_casp_target", "casp_author", b"casp_author", "casp_qmode", b"casp_qmode", "casp_round", b"casp_round", "casp_stage", b"casp_stage", "casp_target", b"casp_target"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_casp_author", b"_casp_author", "_casp_qmode", b"_casp_qmode", "_casp_round", b"_casp_round", "_casp_stage", b"_casp_stage", "_casp_target", b"_casp_target", "casp_author", b"casp_author", "casp_qmode", b"casp_qmode", "casp_round", b"casp_round", "casp_stage", b"casp_stage", "casp_target", b"casp_target"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__casp_author: _TypeAlias = _typing.Literal["casp_author"]  # noqa: Y015
+    _WhichOneofArgType__casp_author: _TypeAlias = _typing.Literal["_casp_author", b"_casp_author"]  # noqa: Y015
+    _WhichOneofReturnType__casp_qmode: _TypeAlias = _typing.Literal["casp_qmode"]  # noqa: Y015
+    _WhichOneofArgType__casp_qmode: _TypeAlias = _typing.Literal["_casp_qmode", b"_casp_qmode"]  # noqa: Y015
+    _WhichOneofReturnType__casp_round: _TypeAlias = _typing.Literal["casp_round"]  # noqa: Y015
+    _WhichOneofArgType__casp_round: _TypeAlias = _typing.Literal["_casp_round", b"_casp_round"]  # noqa: Y015
+    _WhichOneofReturnType__casp_stage: _TypeAlias = _typing.Literal["casp_stage"]  # noqa: Y015
+    _WhichOneofArgType__casp_stage: _TypeAlias = _typing.Literal["_casp_stage", b"_casp_stage"]  # noqa: Y015
+    _WhichOneofReturnType__casp_target: _TypeAlias = _typing.Literal["casp_target"]  # noqa: Y015
+    _WhichOneofArgType__casp_target: _TypeAlias = _typing.Literal["_casp_target", b"_casp_target"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__casp_author) -> _WhichOneofReturnType__casp_author | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__casp_qmode) -> _WhichOneofReturnType__casp_qmode | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__casp_round) -> _WhichOneofReturnType__casp_round | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__casp_stage) -> _WhichOneofReturnType__casp_stage | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__casp_target) -> _WhichOneofReturnType__casp_target | None: ...
+
+Global___Submission: _TypeAlias = Submission  # noqa: Y015
+
+@_typing.final
 class RankSettings(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -31,6 +90,8 @@ class RankSettings(_message.Message):
     DURATION_PS_FIELD_NUMBER: _builtins.int
     SEED_FIELD_NUMBER: _builtins.int
     PAPER_WEIGHTS_FIELD_NUMBER: _builtins.int
+    MEMBRANE_FIELD_NUMBER: _builtins.int
+    SUBMISSION_FIELD_NUMBER: _builtins.int
     static: _builtins.bool
     """Skip MD."""
     effort: _builtins.float
@@ -38,6 +99,8 @@ class RankSettings(_message.Message):
     duration_ps: _builtins.float
     """The length of the longest runs, before `effort`."""
     seed: _builtins.int
+    membrane: _builtins.bool
+    """Whether the protein lies in a membrane, and so is not heated. If unset, its surface decides."""
     @_builtins.property
     def recipe(self) -> _simulation_pb2.Recipe:
         """Its protocol must be "heat". The preset "paper" heats every model and implies the paper's score."""
@@ -46,6 +109,8 @@ class RankSettings(_message.Message):
     def paper_weights(self) -> _inference_pb2.PaperWeights:
         """If set, every model is heated and ranked by the paper's score with these weights."""
 
+    @_builtins.property
+    def submission(self) -> Global___Submission: ...
     def __init__(
         self,
         *,
@@ -55,15 +120,19 @@ class RankSettings(_message.Message):
         duration_ps: _builtins.float | None = ...,
         seed: _builtins.int | None = ...,
         paper_weights: _inference_pb2.PaperWeights | None = ...,
+        membrane: _builtins.bool | None = ...,
+        submission: Global___Submission | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_duration_ps", b"_duration_ps", "_effort", b"_effort", "_seed", b"_seed", "_static", b"_static", "duration_ps", b"duration_ps", "effort", b"effort", "paper_weights", b"paper_weights", "recipe", b"recipe", "seed", b"seed", "static", b"static"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_duration_ps", b"_duration_ps", "_effort", b"_effort", "_membrane", b"_membrane", "_seed", b"_seed", "_static", b"_static", "duration_ps", b"duration_ps", "effort", b"effort", "membrane", b"membrane", "paper_weights", b"paper_weights", "recipe", b"recipe", "seed", b"seed", "static", b"static", "submission", b"submission"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_duration_ps", b"_duration_ps", "_effort", b"_effort", "_seed", b"_seed", "_static", b"_static", "duration_ps", b"duration_ps", "effort", b"effort", "paper_weights", b"paper_weights", "recipe", b"recipe", "seed", b"seed", "static", b"static"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_duration_ps", b"_duration_ps", "_effort", b"_effort", "_membrane", b"_membrane", "_seed", b"_seed", "_static", b"_static", "duration_ps", b"duration_ps", "effort", b"effort", "membrane", b"membrane", "paper_weights", b"paper_weights", "recipe", b"recipe", "seed", b"seed", "static", b"static", "submission", b"submission"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__duration_ps: _TypeAlias = _typing.Literal["duration_ps"]  # noqa: Y015
     _WhichOneofArgType__duration_ps: _TypeAlias = _typing.Literal["_duration_ps", b"_duration_ps"]  # noqa: Y015
     _WhichOneofReturnType__effort: _TypeAlias = _typing.Literal["effort"]  # noqa: Y015
     _WhichOneofArgType__effort: _TypeAlias = _typing.Literal["_effort", b"_effort"]  # noqa: Y015
+    _WhichOneofReturnType__membrane: _TypeAlias = _typing.Literal["membrane"]  # noqa: Y015
+    _WhichOneofArgType__membrane: _TypeAlias = _typing.Literal["_membrane", b"_membrane"]  # noqa: Y015
     _WhichOneofReturnType__seed: _TypeAlias = _typing.Literal["seed"]  # noqa: Y015
     _WhichOneofArgType__seed: _TypeAlias = _typing.Literal["_seed", b"_seed"]  # noqa: Y015
     _WhichOneofReturnType__static: _TypeAlias = _typing.Literal["static"]  # noqa: Y015
@@ -72,6 +141,8 @@ class RankSettings(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__duration_ps) -> _WhichOneofReturnType__duration_ps | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__effort) -> _WhichOneofReturnType__effort | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__membrane) -> _WhichOneofReturnType__membrane | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__seed) -> _WhichOneofReturnType__seed | None: ...
     @_typing.overload
@@ -114,16 +185,30 @@ class RefineSettings(_message.Message):
     DURATION_PS_FIELD_NUMBER: _builtins.int
     REPLICAS_FIELD_NUMBER: _builtins.int
     SEED_FIELD_NUMBER: _builtins.int
+    CLASSIFIER_FIELD_NUMBER: _builtins.int
+    STEER_FIELD_NUMBER: _builtins.int
+    MEMBRANE_FIELD_NUMBER: _builtins.int
+    SUBMISSION_FIELD_NUMBER: _builtins.int
     effort: _builtins.float
     """Scales the simulated time; 1 by default."""
     duration_ps: _builtins.float
     """The length of each replica, before `effort`."""
     replicas: _builtins.int
     seed: _builtins.int
+    classifier: _builtins.str
+    """NAME or NAME@VERSION; "shipped" by default."""
+    steer: _builtins.bool
+    """Replace the replicas that have decayed with restarts from the best snapshots, and finish early if enough
+    frames have improved.
+    """
+    membrane: _builtins.bool
+    """Whether the protein lies in a membrane, whose part of it is then held still. If unset, its surface decides."""
     @_builtins.property
     def recipe(self) -> _simulation_pb2.Recipe:
         """Its protocol is "tethered" by default."""
 
+    @_builtins.property
+    def submission(self) -> Global___Submission: ...
     def __init__(
         self,
         *,
@@ -132,27 +217,43 @@ class RefineSettings(_message.Message):
         duration_ps: _builtins.float | None = ...,
         replicas: _builtins.int | None = ...,
         seed: _builtins.int | None = ...,
+        classifier: _builtins.str | None = ...,
+        steer: _builtins.bool | None = ...,
+        membrane: _builtins.bool | None = ...,
+        submission: Global___Submission | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_duration_ps", b"_duration_ps", "_effort", b"_effort", "_replicas", b"_replicas", "_seed", b"_seed", "duration_ps", b"duration_ps", "effort", b"effort", "recipe", b"recipe", "replicas", b"replicas", "seed", b"seed"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_classifier", b"_classifier", "_duration_ps", b"_duration_ps", "_effort", b"_effort", "_membrane", b"_membrane", "_replicas", b"_replicas", "_seed", b"_seed", "_steer", b"_steer", "classifier", b"classifier", "duration_ps", b"duration_ps", "effort", b"effort", "membrane", b"membrane", "recipe", b"recipe", "replicas", b"replicas", "seed", b"seed", "steer", b"steer", "submission", b"submission"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_duration_ps", b"_duration_ps", "_effort", b"_effort", "_replicas", b"_replicas", "_seed", b"_seed", "duration_ps", b"duration_ps", "effort", b"effort", "recipe", b"recipe", "replicas", b"replicas", "seed", b"seed"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_classifier", b"_classifier", "_duration_ps", b"_duration_ps", "_effort", b"_effort", "_membrane", b"_membrane", "_replicas", b"_replicas", "_seed", b"_seed", "_steer", b"_steer", "classifier", b"classifier", "duration_ps", b"duration_ps", "effort", b"effort", "membrane", b"membrane", "recipe", b"recipe", "replicas", b"replicas", "seed", b"seed", "steer", b"steer", "submission", b"submission"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__classifier: _TypeAlias = _typing.Literal["classifier"]  # noqa: Y015
+    _WhichOneofArgType__classifier: _TypeAlias = _typing.Literal["_classifier", b"_classifier"]  # noqa: Y015
     _WhichOneofReturnType__duration_ps: _TypeAlias = _typing.Literal["duration_ps"]  # noqa: Y015
     _WhichOneofArgType__duration_ps: _TypeAlias = _typing.Literal["_duration_ps", b"_duration_ps"]  # noqa: Y015
     _WhichOneofReturnType__effort: _TypeAlias = _typing.Literal["effort"]  # noqa: Y015
     _WhichOneofArgType__effort: _TypeAlias = _typing.Literal["_effort", b"_effort"]  # noqa: Y015
+    _WhichOneofReturnType__membrane: _TypeAlias = _typing.Literal["membrane"]  # noqa: Y015
+    _WhichOneofArgType__membrane: _TypeAlias = _typing.Literal["_membrane", b"_membrane"]  # noqa: Y015
     _WhichOneofReturnType__replicas: _TypeAlias = _typing.Literal["replicas"]  # noqa: Y015
     _WhichOneofArgType__replicas: _TypeAlias = _typing.Literal["_replicas", b"_replicas"]  # noqa: Y015
     _WhichOneofReturnType__seed: _TypeAlias = _typing.Literal["seed"]  # noqa: Y015
     _WhichOneofArgType__seed: _TypeAlias = _typing.Literal["_seed", b"_seed"]  # noqa: Y015
+    _WhichOneofReturnType__steer: _TypeAlias = _typing.Literal["steer"]  # noqa: Y015
+    _WhichOneofArgType__steer: _TypeAlias = _typing.Literal["_steer", b"_steer"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__classifier) -> _WhichOneofReturnType__classifier | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__duration_ps) -> _WhichOneofReturnType__duration_ps | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__effort) -> _WhichOneofReturnType__effort | None: ...
     @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__membrane) -> _WhichOneofReturnType__membrane | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__replicas) -> _WhichOneofReturnType__replicas | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__seed) -> _WhichOneofReturnType__seed | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__steer) -> _WhichOneofReturnType__steer | None: ...
 
 Global___RefineSettings: _TypeAlias = RefineSettings  # noqa: Y015
 
@@ -187,24 +288,71 @@ class RefineRequest(_message.Message):
 Global___RefineRequest: _TypeAlias = RefineRequest  # noqa: Y015
 
 @_typing.final
+class SelectSettings(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CLASSIFIER_FIELD_NUMBER: _builtins.int
+    FRAME_INTERVAL_PS_FIELD_NUMBER: _builtins.int
+    MEMBRANE_FIELD_NUMBER: _builtins.int
+    SUBMISSION_FIELD_NUMBER: _builtins.int
+    classifier: _builtins.str
+    """NAME or NAME@VERSION; "shipped" by default."""
+    frame_interval_ps: _builtins.float
+    """The time between frames, in place of the files' own times. DCD files have none."""
+    membrane: _builtins.bool
+    """As in RefineSettings."""
+    @_builtins.property
+    def submission(self) -> Global___Submission: ...
+    def __init__(
+        self,
+        *,
+        classifier: _builtins.str | None = ...,
+        frame_interval_ps: _builtins.float | None = ...,
+        membrane: _builtins.bool | None = ...,
+        submission: Global___Submission | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_classifier", b"_classifier", "_frame_interval_ps", b"_frame_interval_ps", "_membrane", b"_membrane", "classifier", b"classifier", "frame_interval_ps", b"frame_interval_ps", "membrane", b"membrane", "submission", b"submission"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_classifier", b"_classifier", "_frame_interval_ps", b"_frame_interval_ps", "_membrane", b"_membrane", "classifier", b"classifier", "frame_interval_ps", b"frame_interval_ps", "membrane", b"membrane", "submission", b"submission"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__classifier: _TypeAlias = _typing.Literal["classifier"]  # noqa: Y015
+    _WhichOneofArgType__classifier: _TypeAlias = _typing.Literal["_classifier", b"_classifier"]  # noqa: Y015
+    _WhichOneofReturnType__frame_interval_ps: _TypeAlias = _typing.Literal["frame_interval_ps"]  # noqa: Y015
+    _WhichOneofArgType__frame_interval_ps: _TypeAlias = _typing.Literal["_frame_interval_ps", b"_frame_interval_ps"]  # noqa: Y015
+    _WhichOneofReturnType__membrane: _TypeAlias = _typing.Literal["membrane"]  # noqa: Y015
+    _WhichOneofArgType__membrane: _TypeAlias = _typing.Literal["_membrane", b"_membrane"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__classifier) -> _WhichOneofReturnType__classifier | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__frame_interval_ps) -> _WhichOneofReturnType__frame_interval_ps | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__membrane) -> _WhichOneofReturnType__membrane | None: ...
+
+Global___SelectSettings: _TypeAlias = SelectSettings  # noqa: Y015
+
+@_typing.final
 class SelectRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     START_FIELD_NUMBER: _builtins.int
     TRAJECTORIES_FIELD_NUMBER: _builtins.int
+    SETTINGS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def start(self) -> _common_pb2.Model: ...
     @_builtins.property
     def trajectories(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.Trajectory]: ...
+    @_builtins.property
+    def settings(self) -> Global___SelectSettings: ...
     def __init__(
         self,
         *,
         start: _common_pb2.Model | None = ...,
         trajectories: _abc.Iterable[_common_pb2.Trajectory] | None = ...,
+        settings: Global___SelectSettings | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["start", b"start"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["settings", b"settings", "start", b"start"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["start", b"start", "trajectories", b"trajectories"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["settings", b"settings", "start", b"start", "trajectories", b"trajectories"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -247,6 +395,7 @@ class Target(_message.Message):
     PRIORITY_FIELD_NUMBER: _builtins.int
     TRAJECTORIES_FIELD_NUMBER: _builtins.int
     DATASET_FIELD_NUMBER: _builtins.int
+    BUDGET_NS_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """Its results' folder: letters, digits, '.', '_' and '-', with '/' before a variant's name."""
     refine_best: _builtins.int
@@ -255,6 +404,8 @@ class Target(_message.Message):
     """Higher goes first."""
     dataset: _builtins.bool
     """Also write the refinement's frames, labelled against `native`, as dataset.parquet."""
+    budget_ns: _builtins.float
+    """If set, the efforts of ranking and refining are scaled alike, to simulate at most this much."""
     @_builtins.property
     def models(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.Model]: ...
     @_builtins.property
@@ -291,12 +442,15 @@ class Target(_message.Message):
         priority: _builtins.int = ...,
         trajectories: _abc.Iterable[_common_pb2.Trajectory] | None = ...,
         dataset: _builtins.bool = ...,
+        budget_ns: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["native", b"native", "rank", b"rank", "refine", b"refine", "start", b"start"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_budget_ns", b"_budget_ns", "budget_ns", b"budget_ns", "native", b"native", "rank", b"rank", "refine", b"refine", "start", b"start"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["dataset", b"dataset", "labels", b"labels", "models", b"models", "name", b"name", "native", b"native", "priority", b"priority", "rank", b"rank", "refine", b"refine", "refine_best", b"refine_best", "start", b"start", "trajectories", b"trajectories"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_budget_ns", b"_budget_ns", "budget_ns", b"budget_ns", "dataset", b"dataset", "labels", b"labels", "models", b"models", "name", b"name", "native", b"native", "priority", b"priority", "rank", b"rank", "refine", b"refine", "refine_best", b"refine_best", "start", b"start", "trajectories", b"trajectories"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__budget_ns: _TypeAlias = _typing.Literal["budget_ns"]  # noqa: Y015
+    _WhichOneofArgType__budget_ns: _TypeAlias = _typing.Literal["_budget_ns", b"_budget_ns"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__budget_ns) -> _WhichOneofReturnType__budget_ns | None: ...
 
 Global___Target: _TypeAlias = Target  # noqa: Y015
 
@@ -379,9 +533,30 @@ class Results(_message.Message):
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
+    @_typing.final
+    class VersionsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     FILES_FIELD_NUMBER: _builtins.int
     NOTES_FIELD_NUMBER: _builtins.int
     RANKING_FIELD_NUMBER: _builtins.int
+    VERSIONS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def files(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
         """Digests for FileService.Download, by relative path."""
@@ -394,16 +569,21 @@ class Results(_message.Message):
     def ranking(self) -> _containers.RepeatedCompositeFieldContainer[Global___RankedModel]:
         """Best first; only from Rank."""
 
+    @_builtins.property
+    def versions(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """The GROMACS and the classifier that were used, if any."""
+
     def __init__(
         self,
         *,
         files: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
         notes: _abc.Iterable[_builtins.str] | None = ...,
         ranking: _abc.Iterable[Global___RankedModel] | None = ...,
+        versions: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["files", b"files", "notes", b"notes", "ranking", b"ranking"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["files", b"files", "notes", b"notes", "ranking", b"ranking", "versions", b"versions"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

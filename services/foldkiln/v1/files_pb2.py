@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x66oldkiln/v1/files.proto\x12\x0b\x66oldkiln.v1\"%\n\x12\x46indMissingRequest\x12\x0f\n\x07\x64igests\x18\x01 \x03(\t\"&\n\x13\x46indMissingResponse\x12\x0f\n\x07\x64igests\x18\x01 \x03(\t\"\x1d\n\rUploadRequest\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\" \n\x0eUploadResponse\x12\x0e\n\x06\x64igest\x18\x01 \x01(\t\"!\n\x0f\x44ownloadRequest\x12\x0e\n\x06\x64igest\x18\x01 \x01(\t\" \n\x10\x44ownloadResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x32\xef\x01\n\x0b\x46ileService\x12P\n\x0b\x46indMissing\x12\x1f.foldkiln.v1.FindMissingRequest\x1a .foldkiln.v1.FindMissingResponse\x12\x43\n\x06Upload\x12\x1a.foldkiln.v1.UploadRequest\x1a\x1b.foldkiln.v1.UploadResponse(\x01\x12I\n\x08\x44ownload\x12\x1c.foldkiln.v1.DownloadRequest\x1a\x1d.foldkiln.v1.DownloadResponse0\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x66oldkiln/v1/files.proto\x12\x0b\x66oldkiln.v1\"%\n\x12\x46indMissingRequest\x12\x0f\n\x07\x64igests\x18\x01 \x03(\t\"&\n\x13\x46indMissingResponse\x12\x0f\n\x07\x64igests\x18\x01 \x03(\t\"\x1d\n\rUploadRequest\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\" \n\x0eUploadResponse\x12\x0e\n\x06\x64igest\x18\x01 \x01(\t\"!\n\x0f\x44ownloadRequest\x12\x0e\n\x06\x64igest\x18\x01 \x01(\t\" \n\x10\x44ownloadResponse\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\"#\n\x12UploadBatchRequest\x12\r\n\x05\x66iles\x18\x01 \x03(\x0c\"&\n\x13UploadBatchResponse\x12\x0f\n\x07\x64igests\x18\x01 \x03(\t\"I\n\x0cPruneRequest\x12\x18\n\x0bunused_days\x18\x01 \x01(\x01H\x00\x88\x01\x01\x12\x0f\n\x07\x64ry_run\x18\x02 \x01(\x08\x42\x0e\n\x0c_unused_days\">\n\rPruneResponse\x12\r\n\x05\x66iles\x18\x01 \x01(\x04\x12\r\n\x05\x62ytes\x18\x02 \x01(\x04\x12\x0f\n\x07held_by\x18\x03 \x01(\t2\x81\x03\n\x0b\x46ileService\x12P\n\x0b\x46indMissing\x12\x1f.foldkiln.v1.FindMissingRequest\x1a .foldkiln.v1.FindMissingResponse\x12\x43\n\x06Upload\x12\x1a.foldkiln.v1.UploadRequest\x1a\x1b.foldkiln.v1.UploadResponse(\x01\x12P\n\x0bUploadBatch\x12\x1f.foldkiln.v1.UploadBatchRequest\x1a .foldkiln.v1.UploadBatchResponse\x12I\n\x08\x44ownload\x12\x1c.foldkiln.v1.DownloadRequest\x1a\x1d.foldkiln.v1.DownloadResponse0\x01\x12>\n\x05Prune\x12\x19.foldkiln.v1.PruneRequest\x1a\x1a.foldkiln.v1.PruneResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -43,6 +43,14 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_DOWNLOADREQUEST']._serialized_end=217
   _globals['_DOWNLOADRESPONSE']._serialized_start=219
   _globals['_DOWNLOADRESPONSE']._serialized_end=251
-  _globals['_FILESERVICE']._serialized_start=254
-  _globals['_FILESERVICE']._serialized_end=493
+  _globals['_UPLOADBATCHREQUEST']._serialized_start=253
+  _globals['_UPLOADBATCHREQUEST']._serialized_end=288
+  _globals['_UPLOADBATCHRESPONSE']._serialized_start=290
+  _globals['_UPLOADBATCHRESPONSE']._serialized_end=328
+  _globals['_PRUNEREQUEST']._serialized_start=330
+  _globals['_PRUNEREQUEST']._serialized_end=403
+  _globals['_PRUNERESPONSE']._serialized_start=405
+  _globals['_PRUNERESPONSE']._serialized_end=467
+  _globals['_FILESERVICE']._serialized_start=470
+  _globals['_FILESERVICE']._serialized_end=855
 # @@protoc_insertion_point(module_scope)

@@ -45,10 +45,20 @@ class FileServiceStub:
                 request_serializer=foldkiln_dot_v1_dot_files__pb2.UploadRequest.SerializeToString,
                 response_deserializer=foldkiln_dot_v1_dot_files__pb2.UploadResponse.FromString,
                 _registered_method=True)
+        self.UploadBatch = channel.unary_unary(
+                '/foldkiln.v1.FileService/UploadBatch',
+                request_serializer=foldkiln_dot_v1_dot_files__pb2.UploadBatchRequest.SerializeToString,
+                response_deserializer=foldkiln_dot_v1_dot_files__pb2.UploadBatchResponse.FromString,
+                _registered_method=True)
         self.Download = channel.unary_stream(
                 '/foldkiln.v1.FileService/Download',
                 request_serializer=foldkiln_dot_v1_dot_files__pb2.DownloadRequest.SerializeToString,
                 response_deserializer=foldkiln_dot_v1_dot_files__pb2.DownloadResponse.FromString,
+                _registered_method=True)
+        self.Prune = channel.unary_unary(
+                '/foldkiln.v1.FileService/Prune',
+                request_serializer=foldkiln_dot_v1_dot_files__pb2.PruneRequest.SerializeToString,
+                response_deserializer=foldkiln_dot_v1_dot_files__pb2.PruneResponse.FromString,
                 _registered_method=True)
 
 
@@ -65,7 +75,15 @@ class FileServiceServicer:
 
     def Upload(self, request_iterator, context):
         """Stores one file. Repeating it changes nothing.
-        INVALID_ARGUMENT: the file is over 64 GiB.
+        INVALID_ARGUMENT: the file is over the server's limit, which is 64 GiB unless it was lowered.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def UploadBatch(self, request, context):
+        """Stores many small files.
+        INVALID_ARGUMENT: over 10,000 files. RESOURCE_EXHAUSTED: over 64 MiB in all, as with any request.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -73,6 +91,15 @@ class FileServiceServicer:
 
     def Download(self, request, context):
         """NOT_FOUND: no such file.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Prune(self, request, context):
+        """Deletes operations, runs and files that have not been used for a while. Classifiers stay, and so does
+        everything that has been used since the oldest unfinished operation began.
+        INVALID_ARGUMENT: unused_days is unset or negative.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -91,10 +118,20 @@ def add_FileServiceServicer_to_server(servicer, server):
                     request_deserializer=foldkiln_dot_v1_dot_files__pb2.UploadRequest.FromString,
                     response_serializer=foldkiln_dot_v1_dot_files__pb2.UploadResponse.SerializeToString,
             ),
+            'UploadBatch': grpc.unary_unary_rpc_method_handler(
+                    servicer.UploadBatch,
+                    request_deserializer=foldkiln_dot_v1_dot_files__pb2.UploadBatchRequest.FromString,
+                    response_serializer=foldkiln_dot_v1_dot_files__pb2.UploadBatchResponse.SerializeToString,
+            ),
             'Download': grpc.unary_stream_rpc_method_handler(
                     servicer.Download,
                     request_deserializer=foldkiln_dot_v1_dot_files__pb2.DownloadRequest.FromString,
                     response_serializer=foldkiln_dot_v1_dot_files__pb2.DownloadResponse.SerializeToString,
+            ),
+            'Prune': grpc.unary_unary_rpc_method_handler(
+                    servicer.Prune,
+                    request_deserializer=foldkiln_dot_v1_dot_files__pb2.PruneRequest.FromString,
+                    response_serializer=foldkiln_dot_v1_dot_files__pb2.PruneResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -163,6 +200,33 @@ class FileService:
             _registered_method=True)
 
     @staticmethod
+    def UploadBatch(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/foldkiln.v1.FileService/UploadBatch',
+            foldkiln_dot_v1_dot_files__pb2.UploadBatchRequest.SerializeToString,
+            foldkiln_dot_v1_dot_files__pb2.UploadBatchResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
     def Download(request,
             target,
             options=(),
@@ -179,6 +243,33 @@ class FileService:
             '/foldkiln.v1.FileService/Download',
             foldkiln_dot_v1_dot_files__pb2.DownloadRequest.SerializeToString,
             foldkiln_dot_v1_dot_files__pb2.DownloadResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Prune(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/foldkiln.v1.FileService/Prune',
+            foldkiln_dot_v1_dot_files__pb2.PruneRequest.SerializeToString,
+            foldkiln_dot_v1_dot_files__pb2.PruneResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from foldkiln.v1 import common_pb2 as foldkiln_dot_v1_dot_common__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1b\x66oldkiln/v1/inference.proto\x12\x0b\x66oldkiln.v1\x1a\x18\x66oldkiln/v1/common.proto\";\n\x07Heating\x12\r\n\x05model\x18\x01 \x01(\r\x12!\n\x06\x66rames\x18\x02 \x03(\x0b\x32\x11.foldkiln.v1.Rows\"<\n\x0cPaperWeights\x12\x0c\n\x04rmsd\x18\x01 \x01(\x01\x12\x0c\n\x04\x64ssp\x18\x02 \x01(\x01\x12\x10\n\x08\x63ontacts\x18\x03 \x01(\x01\"w\n\x12ScoreModelsRequest\x12\x0f\n\x07signals\x18\x01 \x01(\t\x12&\n\x08heatings\x18\x02 \x03(\x0b\x32\x14.foldkiln.v1.Heating\x12(\n\x05paper\x18\x03 \x01(\x0b\x32\x19.foldkiln.v1.PaperWeights\"L\n\x13ScoreModelsResponse\x12!\n\x06scores\x18\x01 \x01(\x0b\x32\x11.foldkiln.v1.Rows\x12\x12\n\ncontenders\x18\x02 \x03(\r\"(\n\x15\x45stimateErrorsRequest\x12\x0f\n\x07signals\x18\x01 \x01(\t\"B\n\rResidueErrors\x12\x10\n\x08\x65rror_nm\x18\x01 \x03(\x02\x12\x0e\n\x06\x63hains\x18\x02 \x03(\t\x12\x0f\n\x07numbers\x18\x03 \x03(\t2\xb8\x01\n\x10InferenceService\x12P\n\x0bScoreModels\x12\x1f.foldkiln.v1.ScoreModelsRequest\x1a .foldkiln.v1.ScoreModelsResponse\x12R\n\x0e\x45stimateErrors\x12\".foldkiln.v1.EstimateErrorsRequest\x1a\x1a.foldkiln.v1.ResidueErrors0\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1b\x66oldkiln/v1/inference.proto\x12\x0b\x66oldkiln.v1\x1a\x18\x66oldkiln/v1/common.proto\";\n\x07Heating\x12\r\n\x05model\x18\x01 \x01(\r\x12!\n\x06\x66rames\x18\x02 \x03(\x0b\x32\x11.foldkiln.v1.Rows\"<\n\x0cPaperWeights\x12\x0c\n\x04rmsd\x18\x01 \x01(\x01\x12\x0c\n\x04\x64ssp\x18\x02 \x01(\x01\x12\x10\n\x08\x63ontacts\x18\x03 \x01(\x01\"w\n\x12ScoreModelsRequest\x12\x0f\n\x07signals\x18\x01 \x01(\t\x12&\n\x08heatings\x18\x02 \x03(\x0b\x32\x14.foldkiln.v1.Heating\x12(\n\x05paper\x18\x03 \x01(\x0b\x32\x19.foldkiln.v1.PaperWeights\"n\n\x13ScoreModelsResponse\x12!\n\x06scores\x18\x01 \x01(\x0b\x32\x11.foldkiln.v1.Rows\x12\x12\n\ncontenders\x18\x02 \x03(\r\x12 \n\x05terms\x18\x03 \x01(\x0b\x32\x11.foldkiln.v1.Rows\"(\n\x15\x45stimateErrorsRequest\x12\x0f\n\x07signals\x18\x01 \x01(\t\"B\n\rResidueErrors\x12\x10\n\x08\x65rror_nm\x18\x01 \x03(\x02\x12\x0e\n\x06\x63hains\x18\x02 \x03(\t\x12\x0f\n\x07numbers\x18\x03 \x03(\t\"P\n\x08RunStart\x12#\n\x08\x66\x65\x61tures\x18\x01 \x01(\x0b\x32\x11.foldkiln.v1.Rows\x12\x10\n\x08residues\x18\x02 \x01(\r\x12\r\n\x05score\x18\x03 \x01(\x01\".\n\tRunFrames\x12!\n\x06\x66rames\x18\x01 \x03(\x0b\x32\x11.foldkiln.v1.Rows\"u\n\x13\x43lassifyRunsRequest\x12\x12\n\nclassifier\x18\x01 \x01(\t\x12$\n\x05start\x18\x02 \x01(\x0b\x32\x15.foldkiln.v1.RunStart\x12$\n\x04runs\x18\x03 \x03(\x0b\x32\x16.foldkiln.v1.RunFrames\":\n\x14\x43lassifyRunsResponse\x12\"\n\x04runs\x18\x01 \x03(\x0b\x32\x14.foldkiln.v1.Classes\"t\n\x15\x43lassifyStreamRequest\x12\x12\n\nclassifier\x18\x01 \x01(\t\x12$\n\x05start\x18\x02 \x01(\x0b\x32\x15.foldkiln.v1.RunStart\x12!\n\x06\x66rames\x18\x03 \x01(\x0b\x32\x11.foldkiln.v1.Rows\"\x8c\x01\n\x07\x43lasses\x12\x0f\n\x07\x63lasses\x18\x01 \x03(\t\x12\x12\n\np_improved\x18\x02 \x03(\x02\x12\x13\n\x0bp_unchanged\x18\x03 \x03(\x02\x12\x13\n\x0bp_decreased\x18\x04 \x03(\x02\x12\x12\n\nclassifier\x18\x05 \x01(\t\x12\x0e\n\x06unlike\x18\x06 \x01(\t\x12\x0e\n\x06stride\x18\x07 \x01(\r\"?\n\x16ListClassifiersRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\"d\n\x17ListClassifiersResponse\x12\x30\n\x0b\x63lassifiers\x18\x01 \x03(\x0b\x32\x1b.foldkiln.v1.ClassifierInfo\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"=\n\x0e\x43lassifierInfo\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\x12\x0c\n\x04\x63\x61rd\x18\x03 \x01(\t\"C\n\x14\x41\x64\x64\x43lassifierRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04\x63\x61rd\x18\x02 \x01(\t\x12\x0f\n\x07network\x18\x03 \x01(\t2\x8c\x04\n\x10InferenceService\x12P\n\x0bScoreModels\x12\x1f.foldkiln.v1.ScoreModelsRequest\x1a .foldkiln.v1.ScoreModelsResponse\x12R\n\x0e\x45stimateErrors\x12\".foldkiln.v1.EstimateErrorsRequest\x1a\x1a.foldkiln.v1.ResidueErrors0\x01\x12S\n\x0c\x43lassifyRuns\x12 .foldkiln.v1.ClassifyRunsRequest\x1a!.foldkiln.v1.ClassifyRunsResponse\x12N\n\x0e\x43lassifyStream\x12\".foldkiln.v1.ClassifyStreamRequest\x1a\x14.foldkiln.v1.Classes(\x01\x30\x01\x12\\\n\x0fListClassifiers\x12#.foldkiln.v1.ListClassifiersRequest\x1a$.foldkiln.v1.ListClassifiersResponse\x12O\n\rAddClassifier\x12!.foldkiln.v1.AddClassifierRequest\x1a\x1b.foldkiln.v1.ClassifierInfob\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -39,11 +39,31 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_SCOREMODELSREQUEST']._serialized_start=193
   _globals['_SCOREMODELSREQUEST']._serialized_end=312
   _globals['_SCOREMODELSRESPONSE']._serialized_start=314
-  _globals['_SCOREMODELSRESPONSE']._serialized_end=390
-  _globals['_ESTIMATEERRORSREQUEST']._serialized_start=392
-  _globals['_ESTIMATEERRORSREQUEST']._serialized_end=432
-  _globals['_RESIDUEERRORS']._serialized_start=434
-  _globals['_RESIDUEERRORS']._serialized_end=500
-  _globals['_INFERENCESERVICE']._serialized_start=503
-  _globals['_INFERENCESERVICE']._serialized_end=687
+  _globals['_SCOREMODELSRESPONSE']._serialized_end=424
+  _globals['_ESTIMATEERRORSREQUEST']._serialized_start=426
+  _globals['_ESTIMATEERRORSREQUEST']._serialized_end=466
+  _globals['_RESIDUEERRORS']._serialized_start=468
+  _globals['_RESIDUEERRORS']._serialized_end=534
+  _globals['_RUNSTART']._serialized_start=536
+  _globals['_RUNSTART']._serialized_end=616
+  _globals['_RUNFRAMES']._serialized_start=618
+  _globals['_RUNFRAMES']._serialized_end=664
+  _globals['_CLASSIFYRUNSREQUEST']._serialized_start=666
+  _globals['_CLASSIFYRUNSREQUEST']._serialized_end=783
+  _globals['_CLASSIFYRUNSRESPONSE']._serialized_start=785
+  _globals['_CLASSIFYRUNSRESPONSE']._serialized_end=843
+  _globals['_CLASSIFYSTREAMREQUEST']._serialized_start=845
+  _globals['_CLASSIFYSTREAMREQUEST']._serialized_end=961
+  _globals['_CLASSES']._serialized_start=964
+  _globals['_CLASSES']._serialized_end=1104
+  _globals['_LISTCLASSIFIERSREQUEST']._serialized_start=1106
+  _globals['_LISTCLASSIFIERSREQUEST']._serialized_end=1169
+  _globals['_LISTCLASSIFIERSRESPONSE']._serialized_start=1171
+  _globals['_LISTCLASSIFIERSRESPONSE']._serialized_end=1271
+  _globals['_CLASSIFIERINFO']._serialized_start=1273
+  _globals['_CLASSIFIERINFO']._serialized_end=1334
+  _globals['_ADDCLASSIFIERREQUEST']._serialized_start=1336
+  _globals['_ADDCLASSIFIERREQUEST']._serialized_end=1403
+  _globals['_INFERENCESERVICE']._serialized_start=1406
+  _globals['_INFERENCESERVICE']._serialized_end=1930
 # @@protoc_insertion_point(module_scope)

@@ -108,6 +108,7 @@ class ScoreModelsResponse(_message.Message):
 
     SCORES_FIELD_NUMBER: _builtins.int
     CONTENDERS_FIELD_NUMBER: _builtins.int
+    TERMS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def scores(self) -> _common_pb2.Rows:
         """A row for each model: `score` from 0 to 1, then its parts."""
@@ -116,15 +117,20 @@ class ScoreModelsResponse(_message.Message):
     def contenders(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """The models whose heating would be worth the most, best first."""
 
+    @_builtins.property
+    def terms(self) -> _common_pb2.Rows:
+        """A row for each model: what each signal adds to its logit. Empty for the paper's score."""
+
     def __init__(
         self,
         *,
         scores: _common_pb2.Rows | None = ...,
         contenders: _abc.Iterable[_builtins.int] | None = ...,
+        terms: _common_pb2.Rows | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["scores", b"scores"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["scores", b"scores", "terms", b"terms"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["contenders", b"contenders", "scores", b"scores"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["contenders", b"contenders", "scores", b"scores", "terms", b"terms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -181,3 +187,284 @@ class ResidueErrors(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ResidueErrors: _TypeAlias = ResidueErrors  # noqa: Y015
+
+@_typing.final
+class RunStart(_message.Message):
+    """The model that runs began from."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FEATURES_FIELD_NUMBER: _builtins.int
+    RESIDUES_FIELD_NUMBER: _builtins.int
+    SCORE_FIELD_NUMBER: _builtins.int
+    residues: _builtins.int
+    """How many residues were simulated."""
+    score: _builtins.float
+    """Its `score` from ScoreModels, as a pool of one."""
+    @_builtins.property
+    def features(self) -> _common_pb2.Rows:
+        """One row, with the default features."""
+
+    def __init__(
+        self,
+        *,
+        features: _common_pb2.Rows | None = ...,
+        residues: _builtins.int = ...,
+        score: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["features", b"features"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["features", b"features", "residues", b"residues", "score", b"score"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RunStart: _TypeAlias = RunStart  # noqa: Y015
+
+@_typing.final
+class RunFrames(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FRAMES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def frames(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.Rows]:
+        """The default features, measured from the start, and time_ps. Without times, the frames' spacing is unknown."""
+
+    def __init__(
+        self,
+        *,
+        frames: _abc.Iterable[_common_pb2.Rows] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["frames", b"frames"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RunFrames: _TypeAlias = RunFrames  # noqa: Y015
+
+@_typing.final
+class ClassifyRunsRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CLASSIFIER_FIELD_NUMBER: _builtins.int
+    START_FIELD_NUMBER: _builtins.int
+    RUNS_FIELD_NUMBER: _builtins.int
+    classifier: _builtins.str
+    """NAME for its newest version, or NAME@VERSION. If empty, "shipped"."""
+    @_builtins.property
+    def start(self) -> Global___RunStart: ...
+    @_builtins.property
+    def runs(self) -> _containers.RepeatedCompositeFieldContainer[Global___RunFrames]: ...
+    def __init__(
+        self,
+        *,
+        classifier: _builtins.str = ...,
+        start: Global___RunStart | None = ...,
+        runs: _abc.Iterable[Global___RunFrames] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["start", b"start"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["classifier", b"classifier", "runs", b"runs", "start", b"start"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ClassifyRunsRequest: _TypeAlias = ClassifyRunsRequest  # noqa: Y015
+
+@_typing.final
+class ClassifyRunsResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RUNS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def runs(self) -> _containers.RepeatedCompositeFieldContainer[Global___Classes]:
+        """In the order of the request's runs."""
+
+    def __init__(
+        self,
+        *,
+        runs: _abc.Iterable[Global___Classes] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["runs", b"runs"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ClassifyRunsResponse: _TypeAlias = ClassifyRunsResponse  # noqa: Y015
+
+@_typing.final
+class ClassifyStreamRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CLASSIFIER_FIELD_NUMBER: _builtins.int
+    START_FIELD_NUMBER: _builtins.int
+    FRAMES_FIELD_NUMBER: _builtins.int
+    classifier: _builtins.str
+    """These two count only in the first message."""
+    @_builtins.property
+    def start(self) -> Global___RunStart: ...
+    @_builtins.property
+    def frames(self) -> _common_pb2.Rows:
+        """The next frames, at the spacing on the classifier's card."""
+
+    def __init__(
+        self,
+        *,
+        classifier: _builtins.str = ...,
+        start: Global___RunStart | None = ...,
+        frames: _common_pb2.Rows | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["frames", b"frames", "start", b"start"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["classifier", b"classifier", "frames", b"frames", "start", b"start"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ClassifyStreamRequest: _TypeAlias = ClassifyStreamRequest  # noqa: Y015
+
+@_typing.final
+class Classes(_message.Message):
+    """A value for each frame."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CLASSES_FIELD_NUMBER: _builtins.int
+    P_IMPROVED_FIELD_NUMBER: _builtins.int
+    P_UNCHANGED_FIELD_NUMBER: _builtins.int
+    P_DECREASED_FIELD_NUMBER: _builtins.int
+    CLASSIFIER_FIELD_NUMBER: _builtins.int
+    UNLIKE_FIELD_NUMBER: _builtins.int
+    STRIDE_FIELD_NUMBER: _builtins.int
+    classifier: _builtins.str
+    """NAME@VERSION."""
+    unlike: _builtins.str
+    """How the run is unlike the training data, if it is. No frame is then called improved."""
+    stride: _builtins.int
+    """If above 1, the frames were closer than the training data's, and were classified as this many interleaved runs."""
+    @_builtins.property
+    def classes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """"improved", "unchanged" or "decreased"."""
+
+    @_builtins.property
+    def p_improved(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]: ...
+    @_builtins.property
+    def p_unchanged(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]: ...
+    @_builtins.property
+    def p_decreased(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]: ...
+    def __init__(
+        self,
+        *,
+        classes: _abc.Iterable[_builtins.str] | None = ...,
+        p_improved: _abc.Iterable[_builtins.float] | None = ...,
+        p_unchanged: _abc.Iterable[_builtins.float] | None = ...,
+        p_decreased: _abc.Iterable[_builtins.float] | None = ...,
+        classifier: _builtins.str = ...,
+        unlike: _builtins.str = ...,
+        stride: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["classes", b"classes", "classifier", b"classifier", "p_decreased", b"p_decreased", "p_improved", b"p_improved", "p_unchanged", b"p_unchanged", "stride", b"stride", "unlike", b"unlike"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Classes: _TypeAlias = Classes  # noqa: Y015
+
+@_typing.final
+class ListClassifiersRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PAGE_SIZE_FIELD_NUMBER: _builtins.int
+    PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    page_size: _builtins.int
+    """At most 200, which is the default."""
+    page_token: _builtins.str
+    def __init__(
+        self,
+        *,
+        page_size: _builtins.int = ...,
+        page_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["page_size", b"page_size", "page_token", b"page_token"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListClassifiersRequest: _TypeAlias = ListClassifiersRequest  # noqa: Y015
+
+@_typing.final
+class ListClassifiersResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CLASSIFIERS_FIELD_NUMBER: _builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    next_page_token: _builtins.str
+    """Empty on the last page."""
+    @_builtins.property
+    def classifiers(self) -> _containers.RepeatedCompositeFieldContainer[Global___ClassifierInfo]: ...
+    def __init__(
+        self,
+        *,
+        classifiers: _abc.Iterable[Global___ClassifierInfo] | None = ...,
+        next_page_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["classifiers", b"classifiers", "next_page_token", b"next_page_token"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListClassifiersResponse: _TypeAlias = ListClassifiersResponse  # noqa: Y015
+
+@_typing.final
+class ClassifierInfo(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    VERSION_FIELD_NUMBER: _builtins.int
+    CARD_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    version: _builtins.str
+    card: _builtins.str
+    """Its data, protocols, feature version, settings and figures, as JSON."""
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        version: _builtins.str = ...,
+        card: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["card", b"card", "name", b"name", "version", b"version"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ClassifierInfo: _TypeAlias = ClassifierInfo  # noqa: Y015
+
+@_typing.final
+class AddClassifierRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    CARD_FIELD_NUMBER: _builtins.int
+    NETWORK_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    card: _builtins.str
+    """The digests of the card.json and network.onnx that training wrote."""
+    network: _builtins.str
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        card: _builtins.str = ...,
+        network: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["card", b"card", "name", b"name", "network", b"network"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AddClassifierRequest: _TypeAlias = AddClassifierRequest  # noqa: Y015

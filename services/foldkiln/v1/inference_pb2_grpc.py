@@ -46,6 +46,26 @@ class InferenceServiceStub:
                 request_serializer=foldkiln_dot_v1_dot_inference__pb2.EstimateErrorsRequest.SerializeToString,
                 response_deserializer=foldkiln_dot_v1_dot_inference__pb2.ResidueErrors.FromString,
                 _registered_method=True)
+        self.ClassifyRuns = channel.unary_unary(
+                '/foldkiln.v1.InferenceService/ClassifyRuns',
+                request_serializer=foldkiln_dot_v1_dot_inference__pb2.ClassifyRunsRequest.SerializeToString,
+                response_deserializer=foldkiln_dot_v1_dot_inference__pb2.ClassifyRunsResponse.FromString,
+                _registered_method=True)
+        self.ClassifyStream = channel.stream_stream(
+                '/foldkiln.v1.InferenceService/ClassifyStream',
+                request_serializer=foldkiln_dot_v1_dot_inference__pb2.ClassifyStreamRequest.SerializeToString,
+                response_deserializer=foldkiln_dot_v1_dot_inference__pb2.Classes.FromString,
+                _registered_method=True)
+        self.ListClassifiers = channel.unary_unary(
+                '/foldkiln.v1.InferenceService/ListClassifiers',
+                request_serializer=foldkiln_dot_v1_dot_inference__pb2.ListClassifiersRequest.SerializeToString,
+                response_deserializer=foldkiln_dot_v1_dot_inference__pb2.ListClassifiersResponse.FromString,
+                _registered_method=True)
+        self.AddClassifier = channel.unary_unary(
+                '/foldkiln.v1.InferenceService/AddClassifier',
+                request_serializer=foldkiln_dot_v1_dot_inference__pb2.AddClassifierRequest.SerializeToString,
+                response_deserializer=foldkiln_dot_v1_dot_inference__pb2.ClassifierInfo.FromString,
+                _registered_method=True)
 
 
 class InferenceServiceServicer:
@@ -68,6 +88,38 @@ class InferenceServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ClassifyRuns(self, request, context):
+        """Classifies whole runs from one start.
+        INVALID_ARGUMENT: a feature is lacking or not a number. NOT_FOUND: no such classifier.
+        FAILED_PRECONDITION: the classifier was trained on another version of the features.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ClassifyStream(self, request_iterator, context):
+        """Classifies one run as it goes on, answering each message's frames as ClassifyRuns would. The state lasts as
+        long as the call. It has the same errors, and refuses a classifier that normalises by later frames.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListClassifiers(self, request, context):
+        """Lists the shipped classifier, then the stored ones by name and age.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def AddClassifier(self, request, context):
+        """Keeps a classifier that was trained elsewhere. Repeating it makes that version the newest.
+        INVALID_ARGUMENT: a bad name, or files that are not a classifier. NOT_FOUND: a file was never uploaded.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_InferenceServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -80,6 +132,26 @@ def add_InferenceServiceServicer_to_server(servicer, server):
                     servicer.EstimateErrors,
                     request_deserializer=foldkiln_dot_v1_dot_inference__pb2.EstimateErrorsRequest.FromString,
                     response_serializer=foldkiln_dot_v1_dot_inference__pb2.ResidueErrors.SerializeToString,
+            ),
+            'ClassifyRuns': grpc.unary_unary_rpc_method_handler(
+                    servicer.ClassifyRuns,
+                    request_deserializer=foldkiln_dot_v1_dot_inference__pb2.ClassifyRunsRequest.FromString,
+                    response_serializer=foldkiln_dot_v1_dot_inference__pb2.ClassifyRunsResponse.SerializeToString,
+            ),
+            'ClassifyStream': grpc.stream_stream_rpc_method_handler(
+                    servicer.ClassifyStream,
+                    request_deserializer=foldkiln_dot_v1_dot_inference__pb2.ClassifyStreamRequest.FromString,
+                    response_serializer=foldkiln_dot_v1_dot_inference__pb2.Classes.SerializeToString,
+            ),
+            'ListClassifiers': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListClassifiers,
+                    request_deserializer=foldkiln_dot_v1_dot_inference__pb2.ListClassifiersRequest.FromString,
+                    response_serializer=foldkiln_dot_v1_dot_inference__pb2.ListClassifiersResponse.SerializeToString,
+            ),
+            'AddClassifier': grpc.unary_unary_rpc_method_handler(
+                    servicer.AddClassifier,
+                    request_deserializer=foldkiln_dot_v1_dot_inference__pb2.AddClassifierRequest.FromString,
+                    response_serializer=foldkiln_dot_v1_dot_inference__pb2.ClassifierInfo.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -138,6 +210,114 @@ class InferenceService:
             '/foldkiln.v1.InferenceService/EstimateErrors',
             foldkiln_dot_v1_dot_inference__pb2.EstimateErrorsRequest.SerializeToString,
             foldkiln_dot_v1_dot_inference__pb2.ResidueErrors.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ClassifyRuns(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/foldkiln.v1.InferenceService/ClassifyRuns',
+            foldkiln_dot_v1_dot_inference__pb2.ClassifyRunsRequest.SerializeToString,
+            foldkiln_dot_v1_dot_inference__pb2.ClassifyRunsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ClassifyStream(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_stream(
+            request_iterator,
+            target,
+            '/foldkiln.v1.InferenceService/ClassifyStream',
+            foldkiln_dot_v1_dot_inference__pb2.ClassifyStreamRequest.SerializeToString,
+            foldkiln_dot_v1_dot_inference__pb2.Classes.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListClassifiers(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/foldkiln.v1.InferenceService/ListClassifiers',
+            foldkiln_dot_v1_dot_inference__pb2.ListClassifiersRequest.SerializeToString,
+            foldkiln_dot_v1_dot_inference__pb2.ListClassifiersResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def AddClassifier(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/foldkiln.v1.InferenceService/AddClassifier',
+            foldkiln_dot_v1_dot_inference__pb2.AddClassifierRequest.SerializeToString,
+            foldkiln_dot_v1_dot_inference__pb2.ClassifierInfo.FromString,
             options,
             channel_credentials,
             insecure,

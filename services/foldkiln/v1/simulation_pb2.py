@@ -26,7 +26,7 @@ from foldkiln.v1 import common_pb2 as foldkiln_dot_v1_dot_common__pb2
 from google.longrunning import operations_pb2 as google_dot_longrunning_dot_operations__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1c\x66oldkiln/v1/simulation.proto\x12\x0b\x66oldkiln.v1\x1a\x18\x66oldkiln/v1/common.proto\x1a#google/longrunning/operations.proto\"\xac\x04\n\x06Recipe\x12\x13\n\x06preset\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x15\n\x08protocol\x18\x02 \x01(\tH\x01\x88\x01\x01\x12\x1a\n\rtemperature_k\x18\x03 \x01(\x01H\x02\x88\x01\x01\x12\x18\n\x0b\x66orce_field\x18\x04 \x01(\tH\x03\x88\x01\x01\x12\x12\n\x05water\x18\x05 \x01(\tH\x04\x88\x01\x01\x12\x1b\n\x0e\x65lectrostatics\x18\x06 \x01(\tH\x05\x88\x01\x01\x12\x18\n\x0btimestep_fs\x18\x07 \x01(\x01H\x06\x88\x01\x01\x12\x1e\n\x11\x66rame_interval_ps\x18\x08 \x01(\x01H\x07\x88\x01\x01\x12\x13\n\x06nvt_ps\x18\t \x01(\x01H\x08\x88\x01\x01\x12\x13\n\x06npt_ps\x18\n \x01(\x01H\t\x88\x01\x01\x12!\n\x14restraint_kj_mol_nm2\x18\x0b \x01(\x01H\n\x88\x01\x01\x12\x1e\n\x11restraint_flat_nm\x18\x0c \x01(\x01H\x0b\x88\x01\x01\x12\x17\n\nhill_width\x18\r \x01(\x01H\x0c\x88\x01\x01\x42\t\n\x07_presetB\x0b\n\t_protocolB\x10\n\x0e_temperature_kB\x0e\n\x0c_force_fieldB\x08\n\x06_waterB\x11\n\x0f_electrostaticsB\x0e\n\x0c_timestep_fsB\x14\n\x12_frame_interval_psB\t\n\x07_nvt_psB\t\n\x07_npt_psB\x17\n\x15_restraint_kj_mol_nm2B\x14\n\x12_restraint_flat_nmB\r\n\x0b_hill_width\"\xa4\x01\n\x03Run\x12!\n\x05model\x18\x01 \x01(\x0b\x32\x12.foldkiln.v1.Model\x12#\n\x06recipe\x18\x02 \x01(\x0b\x32\x13.foldkiln.v1.Recipe\x12\x13\n\x0b\x64uration_ps\x18\x03 \x01(\x01\x12\x0c\n\x04seed\x18\x04 \x01(\r\x12 \n\x04pool\x18\x05 \x03(\x0b\x32\x12.foldkiln.v1.Model\x12\x10\n\x08\x65rror_nm\x18\x06 \x03(\x02\"1\n\x0fSimulateRequest\x12\x1e\n\x04runs\x18\x01 \x03(\x0b\x32\x10.foldkiln.v1.Run\"\xdf\x01\n\tRunResult\x12\x0f\n\x07\x66\x61ilure\x18\x01 \x01(\t\x12+\n\ntrajectory\x18\x02 \x01(\x0b\x32\x17.foldkiln.v1.Trajectory\x12\x14\n\x0csimulated_ps\x18\x03 \x01(\x01\x12\x10\n\x08residues\x18\x04 \x03(\r\x12\r\n\x05notes\x18\x05 \x03(\t\x12\x0e\n\x06\x65ngine\x18\x06 \x01(\t\x12\x15\n\rprepare_cpu_s\x18\x07 \x01(\x01\x12\x13\n\x0bmdrun_cpu_s\x18\x08 \x01(\x01\x12\r\n\x05\x62oxes\x18\t \x01(\r\x12\x12\n\nns_per_day\x18\n \x01(\x01\";\n\x10SimulateResponse\x12\'\n\x07results\x18\x01 \x03(\x0b\x32\x16.foldkiln.v1.RunResult2\\\n\x11SimulationService\x12G\n\x08Simulate\x12\x1c.foldkiln.v1.SimulateRequest\x1a\x1d.google.longrunning.Operationb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1c\x66oldkiln/v1/simulation.proto\x12\x0b\x66oldkiln.v1\x1a\x18\x66oldkiln/v1/common.proto\x1a#google/longrunning/operations.proto\"\xac\x04\n\x06Recipe\x12\x13\n\x06preset\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x15\n\x08protocol\x18\x02 \x01(\tH\x01\x88\x01\x01\x12\x1a\n\rtemperature_k\x18\x03 \x01(\x01H\x02\x88\x01\x01\x12\x18\n\x0b\x66orce_field\x18\x04 \x01(\tH\x03\x88\x01\x01\x12\x12\n\x05water\x18\x05 \x01(\tH\x04\x88\x01\x01\x12\x1b\n\x0e\x65lectrostatics\x18\x06 \x01(\tH\x05\x88\x01\x01\x12\x18\n\x0btimestep_fs\x18\x07 \x01(\x01H\x06\x88\x01\x01\x12\x1e\n\x11\x66rame_interval_ps\x18\x08 \x01(\x01H\x07\x88\x01\x01\x12\x13\n\x06nvt_ps\x18\t \x01(\x01H\x08\x88\x01\x01\x12\x13\n\x06npt_ps\x18\n \x01(\x01H\t\x88\x01\x01\x12!\n\x14restraint_kj_mol_nm2\x18\x0b \x01(\x01H\n\x88\x01\x01\x12\x1e\n\x11restraint_flat_nm\x18\x0c \x01(\x01H\x0b\x88\x01\x01\x12\x17\n\nhill_width\x18\r \x01(\x01H\x0c\x88\x01\x01\x42\t\n\x07_presetB\x0b\n\t_protocolB\x10\n\x0e_temperature_kB\x0e\n\x0c_force_fieldB\x08\n\x06_waterB\x11\n\x0f_electrostaticsB\x0e\n\x0c_timestep_fsB\x14\n\x12_frame_interval_psB\t\n\x07_nvt_psB\t\n\x07_npt_psB\x17\n\x15_restraint_kj_mol_nm2B\x14\n\x12_restraint_flat_nmB\r\n\x0b_hill_width\"\xd9\x01\n\x03Run\x12!\n\x05model\x18\x01 \x01(\x0b\x32\x12.foldkiln.v1.Model\x12#\n\x06recipe\x18\x02 \x01(\x0b\x32\x13.foldkiln.v1.Recipe\x12\x13\n\x0b\x64uration_ps\x18\x03 \x01(\x01\x12\x0c\n\x04seed\x18\x04 \x01(\r\x12 \n\x04pool\x18\x05 \x03(\x0b\x32\x12.foldkiln.v1.Model\x12\x10\n\x08\x65rror_nm\x18\x06 \x03(\x02\x12%\n\x06origin\x18\x07 \x01(\x0b\x32\x15.foldkiln.v1.Snapshot\x12\x0c\n\x04held\x18\x08 \x03(\r\"F\n\x08Snapshot\x12+\n\ntrajectory\x18\x01 \x01(\x0b\x32\x17.foldkiln.v1.Trajectory\x12\r\n\x05\x66rame\x18\x02 \x01(\r\"1\n\x0fSimulateRequest\x12\x1e\n\x04runs\x18\x01 \x03(\x0b\x32\x10.foldkiln.v1.Run\"\xdf\x01\n\tRunResult\x12\x0f\n\x07\x66\x61ilure\x18\x01 \x01(\t\x12+\n\ntrajectory\x18\x02 \x01(\x0b\x32\x17.foldkiln.v1.Trajectory\x12\x14\n\x0csimulated_ps\x18\x03 \x01(\x01\x12\x10\n\x08residues\x18\x04 \x03(\r\x12\r\n\x05notes\x18\x05 \x03(\t\x12\x0e\n\x06\x65ngine\x18\x06 \x01(\t\x12\x15\n\rprepare_cpu_s\x18\x07 \x01(\x01\x12\x13\n\x0bmdrun_cpu_s\x18\x08 \x01(\x01\x12\r\n\x05\x62oxes\x18\t \x01(\r\x12\x12\n\nns_per_day\x18\n \x01(\x01\";\n\x10SimulateResponse\x12\'\n\x07results\x18\x01 \x03(\x0b\x32\x16.foldkiln.v1.RunResult2\\\n\x11SimulationService\x12G\n\x08Simulate\x12\x1c.foldkiln.v1.SimulateRequest\x1a\x1d.google.longrunning.Operationb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,13 +36,15 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_RECIPE']._serialized_start=109
   _globals['_RECIPE']._serialized_end=665
   _globals['_RUN']._serialized_start=668
-  _globals['_RUN']._serialized_end=832
-  _globals['_SIMULATEREQUEST']._serialized_start=834
-  _globals['_SIMULATEREQUEST']._serialized_end=883
-  _globals['_RUNRESULT']._serialized_start=886
-  _globals['_RUNRESULT']._serialized_end=1109
-  _globals['_SIMULATERESPONSE']._serialized_start=1111
-  _globals['_SIMULATERESPONSE']._serialized_end=1170
-  _globals['_SIMULATIONSERVICE']._serialized_start=1172
-  _globals['_SIMULATIONSERVICE']._serialized_end=1264
+  _globals['_RUN']._serialized_end=885
+  _globals['_SNAPSHOT']._serialized_start=887
+  _globals['_SNAPSHOT']._serialized_end=957
+  _globals['_SIMULATEREQUEST']._serialized_start=959
+  _globals['_SIMULATEREQUEST']._serialized_end=1008
+  _globals['_RUNRESULT']._serialized_start=1011
+  _globals['_RUNRESULT']._serialized_end=1234
+  _globals['_SIMULATERESPONSE']._serialized_start=1236
+  _globals['_SIMULATERESPONSE']._serialized_end=1295
+  _globals['_SIMULATIONSERVICE']._serialized_start=1297
+  _globals['_SIMULATIONSERVICE']._serialized_end=1389
 # @@protoc_insertion_point(module_scope)

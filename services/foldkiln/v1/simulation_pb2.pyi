@@ -145,6 +145,8 @@ class Run(_message.Message):
     SEED_FIELD_NUMBER: _builtins.int
     POOL_FIELD_NUMBER: _builtins.int
     ERROR_NM_FIELD_NUMBER: _builtins.int
+    ORIGIN_FIELD_NUMBER: _builtins.int
+    HELD_FIELD_NUMBER: _builtins.int
     duration_ps: _builtins.float
     """Rounded up to whole frames; at most a microsecond."""
     seed: _builtins.int
@@ -161,6 +163,14 @@ class Run(_message.Message):
     def error_nm(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
         """Each residue's expected Cα error. Restraints follow it where there is no pool."""
 
+    @_builtins.property
+    def origin(self) -> Global___Snapshot:
+        """If set, the run begins here, while restraints still pull towards the model."""
+
+    @_builtins.property
+    def held(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """Residues, from 0, that are held still, besides those that touch a ligand, an ion or a nucleic acid."""
+
     def __init__(
         self,
         *,
@@ -170,14 +180,42 @@ class Run(_message.Message):
         seed: _builtins.int = ...,
         pool: _abc.Iterable[_common_pb2.Model] | None = ...,
         error_nm: _abc.Iterable[_builtins.float] | None = ...,
+        origin: Global___Snapshot | None = ...,
+        held: _abc.Iterable[_builtins.int] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["model", b"model", "recipe", b"recipe"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["model", b"model", "origin", b"origin", "recipe", b"recipe"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["duration_ps", b"duration_ps", "error_nm", b"error_nm", "model", b"model", "pool", b"pool", "recipe", b"recipe", "seed", b"seed"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["duration_ps", b"duration_ps", "error_nm", b"error_nm", "held", b"held", "model", b"model", "origin", b"origin", "pool", b"pool", "recipe", b"recipe", "seed", b"seed"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Run: _TypeAlias = Run  # noqa: Y015
+
+@_typing.final
+class Snapshot(_message.Message):
+    """A frame of an earlier run of the same model and recipe."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TRAJECTORY_FIELD_NUMBER: _builtins.int
+    FRAME_FIELD_NUMBER: _builtins.int
+    frame: _builtins.int
+    """From 0."""
+    @_builtins.property
+    def trajectory(self) -> _common_pb2.Trajectory: ...
+    def __init__(
+        self,
+        *,
+        trajectory: _common_pb2.Trajectory | None = ...,
+        frame: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["trajectory", b"trajectory"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["frame", b"frame", "trajectory", b"trajectory"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Snapshot: _TypeAlias = Snapshot  # noqa: Y015
 
 @_typing.final
 class SimulateRequest(_message.Message):

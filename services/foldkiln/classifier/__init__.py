@@ -1,0 +1,1 @@
+"""The snapshot classifier: its inputs, its network and its saved form."""

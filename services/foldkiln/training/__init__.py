@@ -1,0 +1,1 @@
+"""Train and measure snapshot classifiers. Only the workers need PyTorch and Ray."""
