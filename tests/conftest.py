@@ -1,12 +1,14 @@
 import os
 from pathlib import Path
 
+import mdtraj
+import numpy as np
 import pytest
 
 import foldkiln
 from foldkiln.structure.read import read_model
 from foldkiln.structure.write import to_pdb
-from support import NATIVE, ROOT
+from support import NATIVE, ROOT, shaken, turned
 
 
 @pytest.fixture(scope="session")
@@ -51,3 +53,14 @@ def save(tmp_path):
         return path
 
     return write
+
+
+@pytest.fixture
+def own_run(tmp_path, villin):
+    """A user's trajectory: noisy, tumbling copies of the native, wrapped into a box."""
+    frames = mdtraj.load(NATIVE)
+    xyz = np.array([turned(shaken(villin, 0.03, seed), seed).xyz[villin.present] for seed in range(24)])
+    run = mdtraj.Trajectory(xyz % 6, frames.topology, 2.0 * np.arange(1, 25), [[6] * 3] * 24, [[90] * 3] * 24)
+    run.save(tmp_path / "run.xtc")
+    run[0].save(tmp_path / "run.gro")
+    return tmp_path / "run.xtc", tmp_path / "run.gro"

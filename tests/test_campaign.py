@@ -1,15 +1,19 @@
 """Whole jobs on real MD, kept tiny."""
 
 import json
+import os
 from dataclasses import replace
+from pathlib import Path
 
 import mdtraj
 import numpy as np
+import pandas
 import pyarrow.parquet
 import pytest
 import yaml
 
-from foldkiln.campaign.choice import trusted_ca_move
+from foldkiln.campaign.budget import fit_to_budget, most_ps
+from foldkiln.campaign.choice import energy_merit, trusted_ca_move
 from foldkiln.campaign.plans import RankPlan, RefinePlan
 from foldkiln.campaign_file import read_campaign
 from foldkiln.errors import InvalidInput
@@ -18,6 +22,8 @@ from foldkiln.settings import fields_of
 from foldkiln.structure.average import is_sound
 from foldkiln.structure.read import read_model
 from foldkiln.structure.repair import repair
+from foldkiln.v1.campaign_pb2 import Target
+from foldkiln.v1.common_pb2 import Model
 from support import MODELS, NATIVE, PEPTIDE, ROOT, renamed, rows, run, shaken, turned, with_tail
 
 QUICK = {"frame_interval_ps": 0.2, "nvt_ps": 0.2}
@@ -81,17 +87,6 @@ def test_refine_returns_five_sound_models_with_the_inputs_names(save, tmp_path):
     snapshots = rows((tmp_path / "snapshots.tsv").read_text())
     assert [row["run"] for row in snapshots] == ["1"] * 5 + ["2"] * 5
     assert len(mdtraj.load(tmp_path / "snapshots.xtc", top=tmp_path / "topology.pdb")) == 10
-
-
-@pytest.fixture
-def own_run(tmp_path, villin):
-    """A user's trajectory: noisy, tumbling copies of the native, wrapped into a box."""
-    frames = mdtraj.load(NATIVE)
-    xyz = np.array([turned(shaken(villin, 0.03, seed), seed).xyz[villin.present] for seed in range(24)])
-    run = mdtraj.Trajectory(xyz % 6, frames.topology, 2.0 * np.arange(1, 25), [[6] * 3] * 24, [[90] * 3] * 24)
-    run.save(tmp_path / "run.xtc")
-    run[0].save(tmp_path / "run.gro")
-    return tmp_path / "run.xtc", tmp_path / "run.gro"
 
 
 def test_select_moves_a_model_towards_its_frames(kiln, own_run, tmp_path):
@@ -188,3 +183,57 @@ def test_the_shipped_campaign_files_are_valid(file, kiln, tmp_path, request):
     for target in targets:
         RankPlan.checked(fields_of(target.rank))
         RefinePlan.checked(fields_of(target.refine))
+
+
+def test_a_campaign_that_grows_does_only_what_is_new(kiln, peptides, save, tmp_path):
+    def simulated():
+        return {path.name for path in Path(os.environ["FOLDKILN_STORE"]).glob("runs/*")}
+
+    def campaign(targets):
+        quick = "frame_interval_ps: 0.2, nvt_ps: 0.2, duration_ps: 0.4, seed: 77"
+        text = f"rank: {{static: true}}\nrefine: {{{quick}, replicas: 1}}\ntargets: [{targets}]"
+        before, output = simulated(), kiln.campaign(save(text, "campaign.yaml"), tmp_path / "out")
+        assert {target.status for target in output.targets} == {"ok"}
+        return len(simulated() - before), output
+
+    first = "{name: a, start: pool/0.pdb, models: pool}"
+    assert campaign(first)[0] == 1
+    asked = set(kiln.operations()["operation"])
+    runs, output = campaign(f"{first}, {{name: b, models: pool, priority: 3}}")
+    assert (runs, [target.target for target in output.targets]) == (0, ["b", "a"])
+    assert [name[:19] for name in set(kiln.operations()["operation"]) - asked] == ["operations/campaign"]
+    assert "TARGET b" in (output.folder / "b/casp.qa").read_text()
+    save(repair(shaken(read_model(PEPTIDE), 0.04, 9)).structure, "pool/new.pdb")
+    runs, output = campaign(f"{first}, {{name: b, models: pool}}")
+    assert (runs, output.targets[1].models) == (0, 4)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_budget_is_nearly_used_and_never_passed(seed):
+    random = np.random.default_rng(seed)
+    target = Target(models=[Model()] * 150, refine_best=random.integers(3), budget_ns=10 ** random.uniform(-0.5, 2))
+    fit_to_budget(target)
+    assert 0.75 < most_ps(target) / (1000 * target.budget_ns) <= 1
+
+
+def test_a_budget_too_small_for_one_frame_is_refused():
+    with pytest.raises(InvalidInput, match="too small"):
+        fit_to_budget(Target(start=Model(), budget_ns=0.001))
+
+
+@pytest.mark.parametrize(
+    ("interval_ps", "method"),
+    [(2, "by the classifier shipped@"), (0.5, "resampling each run into 4"), (50, "potentials, not by the classifier")],
+)
+def test_select_says_how_it_picked_frames(interval_ps, method, kiln, own_run, tmp_path):
+    settings = {"topology": own_run[1], "start": MODELS / "model_a.pdb", "frame_interval_ps": interval_ps}
+    output = kiln.select(own_run[0], tmp_path / "out", **settings)
+    snapshots = output.to_pandas()
+    assert any(method in note for note in output.notes)
+    assert set(snapshots["class"]) <= {"unchanged", "decreased", *["improved"] * (interval_ps < 50)}
+    assert snapshots[["p_improved", "p_unchanged", "p_decreased"]].sum(axis=1).tolist() == pytest.approx(
+        [1] * 24, abs=1e-3
+    )
+    by_classifier = np.log(snapshots["p_improved"] / snapshots["p_decreased"])
+    by_energy = energy_merit(snapshots)
+    assert snapshots["weight"].corr(by_classifier if interval_ps < 50 else pandas.Series(by_energy), "spearman") > 0.98

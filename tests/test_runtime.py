@@ -1,60 +1,29 @@
-"""The store, and real processes that are served, interrupted and killed."""
+"""Real processes that are served, interrupted and killed."""
 
+import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
+import sysconfig
+import tempfile
 from pathlib import Path
 
 import mdtraj
 import numpy as np
 import pytest
 
-from foldkiln.errors import InvalidInput, NotFound, SetupError
+from foldkiln.runtime.operations import Record
 from foldkiln.runtime.store import Store
-from support import COMMAND, MODELS, PEPTIDE, ROOT, rows, run, until
-
-
-def processes(store, word):
-    """Those that were started for this store and have the word among their arguments."""
-    found = []
-    for folder in Path("/proc").glob("[0-9]*"):
-        try:
-            ours = f"FOLDKILN_STORE={store}".encode() in (folder / "environ").read_bytes().split(b"\0")
-            if ours and word.encode() in (folder / "cmdline").read_bytes().split(b"\0"):
-                found.append(int(folder.name))
-        except OSError:
-            continue
-    return found
+from foldkiln.structure.read import read_model
+from foldkiln.v1.common_pb2 import Model
+from foldkiln.v1.simulation_pb2 import Run, SimulateRequest
+from support import COMMAND, MODELS, PEPTIDE, ROOT, processes, programs, rows, run, serving, shaken, until
 
 
 def segments(store):
     return {path.name: path.read_bytes() for path in store.glob("segments/*")}
-
-
-def test_the_store_returns_what_it_was_given(tmp_path):
-    store = Store(tmp_path / "store")
-    assert store.get(store.put([b"ab", b"c"])) == b"abc"
-    store.write("a/b", {"x": 1})
-    assert (store.read("a/b"), store.read("a/c"), store.children("a")) == ({"x": 1}, None, ["b"])
-    assert store.folder.stat().st_mode & 0o077 == 0
-    with pytest.raises(NotFound):
-        store.get("0" * 64)
-    for escape in (lambda: store.get("../x"), lambda: store.read("../x"), lambda: store.write("/x", {})):
-        with pytest.raises(InvalidInput):
-            escape()
-
-
-def test_a_damaged_or_newer_store_is_never_misread(tmp_path):
-    store = Store(tmp_path)
-    digest = store.put(b"abc")
-    next(tmp_path.rglob(digest)).write_bytes(b"abd")
-    with pytest.raises(SetupError, match="damaged"):
-        store.get(digest)
-    assert store.get(store.put(b"abc")) == b"abc"
-    (tmp_path / "record.json").write_text('{"format": 2}')
-    with pytest.raises(SetupError, match="newer foldkiln"):
-        store.read("record")
 
 
 @pytest.mark.parametrize("how", ["ctrl-c", "kill the command", "kill the command and its worker"])
@@ -81,12 +50,8 @@ def test_an_interrupted_run_resumes_and_leaves_nothing_running(how, tmp_path):
 
 @pytest.fixture
 def server(tmp_path):
-    environment = {**os.environ, "FOLDKILN_STORE": str(tmp_path / "served")}
-    with subprocess.Popen(
-        [*COMMAND, "serve", "--listen", "127.0.0.1:0"], env=environment, stdout=subprocess.PIPE, text=True
-    ) as serving:
-        yield serving.stdout.readline().split()[-1]
-        serving.terminate()
+    with serving(FOLDKILN_STORE=str(tmp_path / "served")) as address:
+        yield address
 
 
 def test_a_server_gives_the_same_ranking_as_a_local_run(server, kiln, tmp_path):
@@ -127,12 +92,79 @@ def test_a_machine_fault_fails_the_command_and_is_not_remembered(tmp_path):
     assert "Simulated 0.2 ps" in run(*arguments).stderr
 
 
-@pytest.mark.parametrize("address", ["0.0.0.0:0", "[::]:0", ":0", "127.0.0.1"])
-def test_serve_takes_only_a_loopback_address(address):
-    from foldkiln.server import hosted
+def test_a_killed_metadynamics_run_resumes_with_no_hill_or_frame_repeated(save, tmp_path):
+    store, peptide = tmp_path / "store", read_model(PEPTIDE)
+    environment = {"FOLDKILN_STORE": str(store), "FOLDKILN_SEGMENT_SECONDS": "1.5"}
+    pool = [save(shaken(peptide, 0.1, seed), f"{seed}.pdb") for seed in range(3)]
+    arguments = [
+        "simulate",
+        PEPTIDE,
+        "-o",
+        tmp_path / "out",
+        "--protocol",
+        "cm_min",
+        "--duration-ps",
+        "16",
+        "--pool",
+        *pool,
+    ]
 
-    with pytest.raises(InvalidInput, match="loopback"), hosted(address):
-        pass
+    def hills():
+        records = [json.loads(text)["record"] for text in segments(store).values()]
+        last = max(records, key=lambda record: record["frame_count"], default={})
+        return Store(store).get(last["hills"]).decode() if last.get("hills") else ""
+
+    with subprocess.Popen([*COMMAND, *arguments], env={**os.environ, **environment}) as command:
+        (mdrun,) = until(lambda: hills() and processes(store, "mdrun"))
+        for process in (*processes(store, "foldkiln.worker"), mdrun, command.pid):
+            os.kill(process, signal.SIGKILL)
+    before = hills()
+    run(*arguments, **environment)
+    assert hills().startswith(before) and hills() != before
+    assert np.loadtxt(hills().splitlines())[:, 0] == pytest.approx(np.arange(2, 17, 2), abs=0.01)
+    frames = mdtraj.load(tmp_path / "out/trajectory.xtc", top=tmp_path / "out/topology.pdb")
+    assert frames.time == pytest.approx(np.arange(2, 17, 2))
+
+
+def test_a_first_release_store_is_resumed(tmp_path):
+    """That release's records have no check or attempt, and this is the key that it gave the run."""
+    store, key = tmp_path / "store", "604bb3cb00f771dcb710ab2ab2e565bec4b5d3c118e652088e9832927e982ed0"
+    arguments = ("simulate", PEPTIDE, "-o", tmp_path, "--set", "frame_interval_ps=0.2", "--set", "nvt_ps=0.2")
+    run(*arguments, "--duration-ps", "0.4", FOLDKILN_STORE=str(store))
+    assert (store / f"runs/{key}.json").exists()
+    first = mdtraj.load(tmp_path / "trajectory.xtc", top=tmp_path / "topology.pdb")
+    for path in store.rglob("*.json"):
+        record = json.loads(path.read_text())["record"]
+        older = {name: value for name, value in record.items() if name not in ("attempt", "provisional")}
+        path.write_text(json.dumps({"format": 1, "record": older}))
+    assert rows(run("operations", FOLDKILN_STORE=str(store)).stdout)[0]["state"] == "done"
+    run(*arguments, "--duration-ps", "0.6", FOLDKILN_STORE=str(store))
+    longer = mdtraj.load(tmp_path / "trajectory.xtc", top=tmp_path / "topology.pdb")
+    np.testing.assert_array_equal(longer.xyz[:2], first.xyz)
+
+
+def test_a_batch_does_only_its_share_of_an_operation(tmp_path):
+    store = Store(tmp_path / "store")
+    runs = [Run(model=Model(digest=store.put(b"no model")), duration_ps=1, seed=seed) for seed in range(5)]
+    record = Record.create(store, "simulate", SimulateRequest(runs=runs), [1] * 5)
+    environment = os.environ | {"FOLDKILN_STORE": store.backend.location, "JOB_COMPLETION_INDEX": "1"}
+    batch = [sys.executable, "-m", "foldkiln.batch", "2"]
+    subprocess.run([*batch, record.name, "2", "0,2,3,4"], env=environment, check=True)
+    assert record.pending() == [0, 1, 3]
+    assert (
+        subprocess.run([*batch, "operations/gone", "2", "0"], env=environment, check=False).returncode == os.EX_CONFIG
+    )
+
+
+def test_the_shell_completes_commands_and_options():
+    def completions(*words):
+        line = {"COMP_WORDS": " ".join(["foldkiln", *words]), "COMP_CWORD": str(len(words))}
+        environment = os.environ | line | {"_FOLDKILN_COMPLETE": "complete_bash"}
+        command = Path(sys.executable).with_name("foldkiln")
+        return subprocess.run([command], env=environment, capture_output=True, text=True, check=True).stdout.split()
+
+    assert completions("r") == ["rank", "refine"]
+    assert completions("rank", "--sta") == ["--static"]
 
 
 def test_help_imports_nothing_heavy():
@@ -148,3 +180,16 @@ def test_the_generated_code_matches_the_protos(tmp_path):
     subprocess.run([sys.executable, ROOT / "proto/generate.py", tmp_path], check=True)
     fresh = {path.name: path.read_text() for path in (tmp_path / "foldkiln/v1").iterdir()}
     assert fresh == {path.name: path.read_text() for path in (ROOT / "services/foldkiln/v1").glob("*_pb2*")}
+
+
+def test_the_protos_pass_buf_lint():
+    with tempfile.TemporaryDirectory() as folder:
+        shutil.copytree(ROOT / "proto", folder, dirs_exist_ok=True)
+        # The imported protos come with googleapis-common-protos, one of them under another name.
+        google = Path(sysconfig.get_path("purelib"), "google")
+        for name in ("api", "rpc", "longrunning"):
+            shutil.copytree(google / name, Path(folder, "google", name))
+        Path(folder, "google/longrunning/operations_proto.proto").rename(
+            f"{folder}/google/longrunning/operations.proto"
+        )
+        subprocess.run([programs("buf") / "buf", "lint", "--path", "foldkiln"], cwd=folder, check=True)

@@ -51,13 +51,9 @@ class Ranking(Reported):
     @property
     def models(self) -> list[RankedModel]:
         """Best first."""
+        own = ("model", "score", "status", "simulated_ps", "notes")
         return [
-            RankedModel(
-                int(row.pop("rank")),
-                *(row.pop(name) for name in ("model", "score", "status", "simulated_ps")),
-                notes=row.pop("notes"),
-                parts=row,
-            )
+            RankedModel(rank=int(row.pop("rank")), **{name: row.pop(name) for name in own}, parts=row)
             for row in self.table(self.main_table).rows()
         ]
 

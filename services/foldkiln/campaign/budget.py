@@ -17,16 +17,15 @@ def most_ps(target: Target) -> float:
 
 
 def fit_to_budget(target: Target) -> None:
-    budget_ps, both = 1000 * target.budget_ns, (target.rank, target.refine)
+    budget_ps = 1000 * target.budget_ns
     if not 0 < budget_ps < math.inf:
         raise InvalidInput(f"budget_ns must be above 0, got {target.budget_ns:g}")
     if not (planned_ps := most_ps(target)):
         return
-    efforts = [(settings.effort or 1) * budget_ps / planned_ps for settings in both]
+    efforts = [(settings.effort or 1) * budget_ps / planned_ps for settings in (target.rank, target.refine)]
     # Runs are whole frames and shortlists whole models, so the first guess may overshoot.
     for step in range(100):
-        for settings, effort in zip(both, efforts, strict=True):
-            settings.effort = min(effort, MAX_EFFORT) * 0.97**step
+        target.rank.effort, target.refine.effort = (min(effort, MAX_EFFORT) * 0.97**step for effort in efforts)
         if most_ps(target) <= budget_ps:
             return
     raise InvalidInput(f"budget_ns is too small: a single frame for each run needs {most_ps(target) / 1000:g}")

@@ -92,4 +92,4 @@ def _score(job: Job, plan: RankPlan, signals: str, entries: Sequence[Entry]) -> 
 
 def _in_membrane(job: Job, best: Sequence[Entry]) -> bool:
     """By most of the best models, since a poor one can have an oily surface by mistake."""
-    return 2 * sum(in_membrane(load_model(job.store, entry.model)).any() for entry in best) > len(best)
+    return 2 * sum(any(in_membrane(load_model(job.store, entry.model))) for entry in best) > len(best)

@@ -99,8 +99,8 @@ class Snapshots:
             tables = ({name: values[span] for name, values in runs[run].items()} for run, span in pieces)
             frames = [RunFrames(frames=[to_rows([], table)]) for table in tables]
             request = ClassifyRunsRequest(classifier=classifier, start=start, runs=frames)
-            for (run, _), answer in zip(pieces, self._job.client.inference.ClassifyRuns(request).runs, strict=True):
-                classes[run].MergeFrom(answer)
+            for (number, _), answer in zip(pieces, self._job.client.inference.ClassifyRuns(request).runs, strict=True):
+                classes[number].MergeFrom(answer)
         return classes
 
 

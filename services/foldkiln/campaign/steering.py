@@ -59,7 +59,7 @@ def steered(
         results = [result for result in results if not result.failure]
         if end == frames or not results:
             break
-        quiet = replace(job, report=lambda *_, done=end / frames: job.report(stage, done))  # type: ignore[misc]
+        quiet = replace(job, report=lambda *_, done=end / frames: job.report(stage, done))
         trajectories = [result.trajectory for result in results]
         judged = Snapshots(quiet, start, trajectories[0]).judged(trajectories, plan.classifier)
         counts = [list(run.classes.classes).count("improved") for run in judged]

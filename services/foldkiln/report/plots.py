@@ -68,7 +68,7 @@ def _plot(
     _add(svg, "text", y_label, transform=f"translate(13 {(_TOP + _BOTTOM) / 2}) rotate(-90)", **{"class": "middle"})
     for place, (name, ((xs, ys), colour)) in enumerate(shown.items()):
         across, up = np.interp(xs, x_ticks[[0, -1]], [_LEFT, _RIGHT]), np.interp(ys, y_ticks[[0, -1]], [_BOTTOM, _TOP])
-        draw(svg, across, up, colour)
+        draw(svg, np.asarray(across), np.asarray(up), colour)
         x, y = 14 + place % 2 * _WIDTH // 2, _BOTTOM + 44 + _LINE * (place // 2)
         _add(svg, "rect", x=x, y=y, width=10, height=10, fill=colour)
         _add(svg, "text", _shortened(name, 32), x=x + 15, y=y + 9)

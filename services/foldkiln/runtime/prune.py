@@ -46,7 +46,7 @@ def unused(store: Store, age_s: float) -> tuple[list[Entry], str]:
             return digests.union(*(digests_in(store.get(digest)) for digest in messages))
         return set()
 
-    needed = set().union(*store.each(named, [entry for entry in kept if entry.path.endswith(".json")]))
+    needed = set[str]().union(*store.each(named, [entry for entry in kept if entry.path.endswith(".json")]))
     blobs = store.backend.walk("blobs")
     old += [entry for entry in blobs if entry.written_at < cutoff and Path(entry.path).name not in needed]
     return old, holder

@@ -17,7 +17,8 @@ from foldkiln.runtime.backend import Backend, Directory
 from foldkiln.threads import in_order
 
 FORMAT = 1
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 _DIGEST = re.compile(r"[0-9a-f]{64}")
 _KEY = re.compile(r"[a-z0-9-]{1,100}(/[a-z0-9-]{1,100})*")
 

@@ -40,7 +40,7 @@ class Ligands:
         present = ~np.isnan(xyz[..., 0])
         close = np.zeros(present.shape, bool)
         close[present] = np.isfinite(self._tree.query(xyz[present], distance_upper_bound=reach_nm)[0])
-        return close.any(axis=1)
+        return close.sum(axis=1) > 0
 
 
 def parse_ligands(data: bytes, index: int = 0) -> Ligands:

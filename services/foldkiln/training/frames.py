@@ -36,7 +36,7 @@ class Frames:
         lengths = [len(run["label"]) for sample in samples for run in sample.runs]
         runs = np.column_stack([np.cumsum([0, *lengths[:-1]]), lengths])
         inputs, spans = np.empty((sum(lengths), len(names)), np.float32), iter(runs)
-        by_target = defaultdict(list)
+        by_target: dict[str, list[dict[str, NDArray]]] = defaultdict(list)
         for sample in samples:
             if not sample.start.features and is_causal(names):
                 raise InvalidInput("DeepTrajectory's table has only its own 19 features, so set inputs=paper")

@@ -1,0 +1,71 @@
+"""Steering, on real MD."""
+
+import json
+
+import numpy as np
+
+from foldkiln.campaign.steering import restarts
+from foldkiln.classifier.network import Network
+from foldkiln.classifier.registry import SHIPPED_FOLDER
+from foldkiln.runtime.store import Store
+from foldkiln.runtime.trajectories import open_trajectory
+from foldkiln.v1.simulation_pb2 import Recipe, Run, SimulateRequest, SimulateResponse, Snapshot
+from support import PEPTIDE
+
+QUICK = {"frame_interval_ps": 0.2, "nvt_ps": 0.2}
+
+
+def test_decayed_replicas_give_way_to_the_best_recent_snapshots():
+    rising, flat = np.linspace(-1, 1, 40), np.zeros(40)
+    peaked = np.exp(-((np.arange(40) - 33) ** 2) / 8) + 1
+    assert restarts([flat - 2, rising, peaked, flat - 0.5], 10) == {0: (2, 33), 3: (1, 39)}
+    assert restarts([flat - 1, flat - 1.1], 10) == restarts([flat + 1, flat + 3], 10) == restarts([flat - 5], 10) == {}
+
+
+def test_a_run_restarts_from_a_snapshot_and_is_still_tied_to_its_model(kiln):
+    def simulate(**fields):
+        recipe = Recipe(protocol="tethered", temperature_k=600, restraint_kj_mol_nm2=5, **QUICK)
+        request = SimulateRequest(runs=[Run(model=kiln.model(PEPTIDE), recipe=recipe, **fields)])
+        (result,) = kiln.client.wait(kiln.client.simulation.Simulate(request), SimulateResponse(), id).results
+        assert not result.failure and not result.notes[1:]
+        with open_trajectory(Store(), result.trajectory) as (protein, chunks):
+            return result.trajectory, protein.ca, next(chunks).xyz[:, :, 1]
+
+    trajectory, start, first = simulate(duration_ps=6)
+    frame = np.linalg.norm(first - start, axis=(1, 2)).argmax()
+    again, _, second = simulate(duration_ps=0.2, origin=Snapshot(trajectory=trajectory, frame=frame))
+    assert again.topology == trajectory.topology
+    assert np.linalg.norm(second[0] - first[frame]) < 0.7 * np.linalg.norm(second[0] - start)
+
+
+def test_steering_restarts_replicas_and_simulates_no_more(kiln, tmp_path):
+    # This classifier calls a frame the worse the further it is from the start, and never calls one improved.
+    network = Network(1, 1, 1, 1, 0)
+    for parameter in network.parameters():
+        parameter.data.zero_()
+    network.grus[0].weight_ih_l0.data[2], network.grus[0].bias_ih_l0.data[1] = 0.2, -20
+    network.heads[0].weight.data[2] = 100
+    card = json.loads((SHIPPED_FOLDER / "card.json").read_text())
+    card |= {"inputs": ["level:start_rmsd_angstrom"], "frame_interval_ps": 0.2, "threshold": 1}
+    (tmp_path / "card.json").write_text(json.dumps(card))
+    (tmp_path / "network.onnx").write_bytes(network.to_onnx())
+    name = kiln.add_classifier(tmp_path, "nearness")
+    output = kiln.refine(
+        PEPTIDE, tmp_path / "out", steer=True, classifier="nearness", replicas=2, duration_ps=1.6, **QUICK
+    )
+    snapshots = output.table("snapshots.tsv")
+    assert len(snapshots["run"]) == 16
+    assert f"Steering restarted {max(snapshots['run']) - 2:.0f} replicas from better snapshots." in output.notes
+    assert max(snapshots["run"]) > 2
+    assert np.corrcoef(np.log(np.add(snapshots["weight"], 1e-3)), snapshots["start_rmsd_angstrom"])[0, 1] < -0.8
+    assert json.loads((output.folder / "run.json").read_text())["versions"]["classifier"] == name
+
+    network.heads[0].weight.data[0], card["threshold"] = 200, 0.5
+    (tmp_path / "card.json").write_text(json.dumps(card))
+    (tmp_path / "network.onnx").write_bytes(network.to_onnx())
+    kiln.add_classifier(tmp_path, "nearness")
+    output = kiln.refine(
+        PEPTIDE, tmp_path / "out", steer=True, classifier="nearness", replicas=2, duration_ps=1.6, **QUICK
+    )
+    assert output.table("snapshots.tsv")["class"] == ["improved"] * 8
+    assert "Steering finished after 50% of the time, with enough improved frames." in output.notes
