@@ -2,16 +2,14 @@
 
 import os
 import subprocess
-import sys
 
 import numpy as np
 
-from common import arguments, empty_store, print_table
+from common import COMMAND, arguments, empty_store, print_table
 from foldkiln.structure.read import read_model
 from foldkiln.structure.trajectory import Frames, write_xtc
 from foldkiln.structure.write import to_pdb
 
-COMMAND = [sys.executable, "-m", "foldkiln"]
 RANDOM = np.random.default_rng(0)
 
 

@@ -21,10 +21,18 @@ ENV MINIO_UPDATE=off MINIO_BROWSER=off MINIO_CALLHOME_ENABLE=off
 USER 10001
 ENTRYPOINT ["minio"]
 
+# Only these lists, and no other part of pyproject.toml, decide whether the libraries are installed again.
+FROM tools AS lists
+COPY pyproject.toml /
+RUN python -c "import tomllib; project = tomllib.load(open('/pyproject.toml', 'rb'))['project']; \
+extras = project['optional-dependencies']; \
+print(*project['dependencies'], *extras['cluster'], sep='\n', file=open('/services.txt', 'w')); \
+print(*extras['train'], sep='\n', file=open('/training.txt', 'w'))"
+
 FROM tools AS libraries
-COPY pyproject.toml /opt/tools/
+COPY --from=lists /services.txt /opt/tools/
 RUN uv venv --quiet --python /usr/bin/python3 /opt/env \
-    && uv pip install --quiet --python /opt/env -r /opt/tools/pyproject.toml --extra cluster
+    && uv pip install --quiet --python /opt/env -r /opt/tools/services.txt
 
 FROM libraries AS app
 COPY . /src
@@ -51,12 +59,12 @@ ENTRYPOINT ["/opt/app/entrypoint.sh"]
 
 FROM tools AS training
 ARG DEVICE
-COPY pyproject.toml /opt/tools/
+COPY --from=lists /services.txt /training.txt /opt/tools/
 # PyPI's PyTorch always brings CUDA's gigabytes, so the CPU's comes from conda-forge.
 RUN if [ "$DEVICE" = cuda ]; then uv venv --quiet --python /usr/bin/python3 /opt/env; \
     else /opt/tools/bin/python /opt/tools/conda.py /opt/env 'python 3.11.*' 'pytorch * cpu_generic*' \
         && /opt/env/bin/python -m compileall -qq -j 0 /opt/env/lib/python3.11 -x /test; fi; \
-    uv pip install --quiet --python /opt/env -r /opt/tools/pyproject.toml --extra cluster --extra train \
+    uv pip install --quiet --python /opt/env -r /opt/tools/services.txt -r /opt/tools/training.txt \
     && rm -rf /root/.cache
 ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility RAY_USAGE_STATS_ENABLED=0
 COPY --from=app /opt/app /opt/app

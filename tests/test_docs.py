@@ -5,23 +5,28 @@ import shlex
 
 import pytest
 
-from support import ROOT, run
+from support import ROOT, run, synthetic_dataset
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+SHORTENED = {
+    ("refining", "refine"): "--effort 0.004 --replicas 1",
+    ("training", "train"): "--epochs 1",
+    ("training", "evaluate"): "--set epochs=1 --no-ablations",
+}
 
 
 @pytest.fixture
 def in_a_checkout(tmp_path, monkeypatch):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
+    synthetic_dataset(tmp_path / "datasets/refinement", proteins=3, frames=20)
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.mark.parametrize("page", ["ranking", "refining", "simulation", "features"])
+@pytest.mark.parametrize("page", ["ranking", "refining", "simulation", "features", "training"])
 def test_commands(page, in_a_checkout, tmp_path):
     (block,) = re.findall(r"```sh\n(.*?)```", (ROOT / f"docs/{page}.md").read_text(), re.DOTALL)
     for _, *arguments in map(shlex.split, block.replace("\\\n", "").splitlines()):
-        # Simulated time is cut to a frame or two.
-        done = run(*arguments, *(["--effort", "0.004", "--replicas", "1"] if arguments[0] == "refine" else []))
+        done = run(*arguments, *SHORTENED.get((page, arguments[0]), "").split())
         assert any((tmp_path / arguments[arguments.index("-o") + 1]).iterdir()) if "-o" in arguments else done.stdout
 
 

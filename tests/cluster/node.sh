@@ -4,11 +4,20 @@ export PATH=$PROGRAMS:$PATH
 address=$(hostname -i)
 mkdir -p /run/kubernetes /etc/cni/net.d /var/lib/volume && chmod 777 /var/lib/volume && cd /run/kubernetes
 
+trap 'tail -n 5 /var/log/{kube*,containerd,etcd}.log' ERR
 start() { "$@" >"/var/log/$1.log" 2>&1 & }
 
 mount --make-rshared /
-# These belong to the host's kernel too, so the kubelet must not tune them.
+# This container's own part of the cgroup tree, in which the pods' cgroups go.
+findmnt -rno TARGET -t cgroup,cgroup2 | xargs -n1 mount -o remount,bind,rw
+# These belong to the host's kernel too, so the kubelet must not tune them. It finds plain files with what it wants.
 for folder in /proc/sys/kernel /proc/sys/vm; do mount --bind -o ro $folder $folder; done
+for setting in vm/overcommit_memory=1 vm/panic_on_oom=0 kernel/panic=10 kernel/panic_on_oops=1 \
+    kernel/keys/root_maxkeys=1000000 kernel/keys/root_maxbytes=25000000; do
+    echo "${setting#*=}" >"${setting//\//.}" && mount --bind "${setting//\//.}" "/proc/sys/${setting%=*}"
+done
+# The kubelet insists on a kernel log.
+ln -s /dev/null /dev/kmsg
 sysctl -qw net.ipv4.ip_forward=1 net.bridge.bridge-nf-call-iptables=1
 if [ -f /sys/fs/cgroup/cgroup.controllers ]; then
     mkdir /sys/fs/cgroup/init
@@ -48,8 +57,6 @@ clusterDomain: cluster.local
 resolvConf: ""
 failSwapOn: false
 failCgroupV1: false
-# This lets it go on where it cannot tune the kernel.
-featureGates: {KubeletInUserNamespace: true}
 evictionHard: {nodefs.available: 0%, imagefs.available: 0%, nodefs.inodesFree: 0%}
 imageGCHighThresholdPercent: 100
 EOF
@@ -85,6 +92,6 @@ kind: PersistentVolume
 metadata: {name: volume}
 spec: {capacity: {storage: 100Gi}, accessModes: [ReadWriteOnce], hostPath: {path: /var/lib/volume}}
 EOF
-kubectl wait --for create --for condition=Ready "node/$(hostname)" --timeout 5m
+for state in create condition=Ready; do kubectl wait --for $state node/node --timeout 3m; done
 touch ready
 wait

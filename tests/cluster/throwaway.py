@@ -13,6 +13,11 @@ from support import ROOT, programs, until
 
 IMAGES = ("services", "minio", "simulation-cpu", "training-cpu")
 _BASE, _NODE, _PAUSE = (f"localhost/foldkiln-test-{name}:1" for name in ("base", "node", "pause"))
+# What running containers inside a container takes. `--privileged` asks for more, which not every host grants.
+_NESTING = (
+    *(f"--cap-add={name}" for name in ("SYS_ADMIN", "NET_ADMIN", "SYS_PTRACE", "DAC_READ_SEARCH")),
+    *(f"--security-opt={name}=unconfined" for name in ("seccomp", "apparmor", "systempaths")),
+)
 
 
 def call(*command, check=True, **options):
@@ -79,7 +84,7 @@ def throwaway_cluster(kubeconfig):
         stack.callback(call, "docker", "network", "rm", name)
         stack.callback(call, "docker", "rm", "--force", "--volumes", name)
         call(
-            *("docker", "run", "--detach", "--init", "--privileged", "--cgroupns=private", "--tmpfs=/run"),
+            *("docker", "run", "--detach", "--init", "--cgroupns=private", "--tmpfs=/run", *_NESTING),
             *("--name", name, "--hostname", "node", "--network", name, "--volume", "/var/lib"),
             *(
                 "--volume",

@@ -142,9 +142,10 @@ def _sureness(table: Table, rivals: Sequence[int]) -> list[str]:
     if not rivals:
         return ["There is no other model to compare it with, and a lone model's score is only a rough guide."]
     gaps = [table["score"][0] - table["score"][row] for row in rivals]
+    chance = NormalDist(0, GAP_ERROR).cdf(gaps[0])
     return [
         f"It leads by {gaps[0]:.3f}. On the benchmark's pools such gaps are off by about {GAP_ERROR}, so the chance "
-        f"that it really is better than the runner-up is about {round(NormalDist(0, GAP_ERROR).cdf(gaps[0]), 1):.0%}. "
+        f"that it really is better than the runner-up is {'over 90%' if chance > 0.9 else f'about {chance:.0%}'}. "
         f"Other distinct models within that margin: {sum(gap < GAP_ERROR for gap in gaps)}."
     ]
 

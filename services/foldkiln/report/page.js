@@ -44,12 +44,14 @@ for (const canvas of document.querySelectorAll("canvas")) {
     pen.resetTransform();
     pen.clearRect(0, 0, canvas.width, canvas.height);
     pen.setTransform(scale, 0, 0, -scale, canvas.width / 2, canvas.height / 2);
-    const turned = pieces.map(({ ends, colour }) => [...ends.map((end) => turn.transformPoint(end)), colour]);
-    for (const [from, to, colour] of turned.sort((p, q) => p[0].z + p[1].z - q[0].z - q[1].z)) {
-      for (const [style, width, cap] of [["#1c2330", 1.05, "butt"], [colour, 0.8, "round"]]) {
-        Object.assign(pen, { strokeStyle: style, lineWidth: width, lineCap: cap });
-        pen.stroke(new Path2D(`M${from.x} ${from.y}L${to.x} ${to.y}`));
-      }
+    // Each piece's outline lies a little behind it, so that it shows only against what is further back.
+    const strokes = pieces.flatMap(({ ends, colour }) => {
+      const [from, to] = ends.map((end) => turn.transformPoint(end));
+      const path = new Path2D(`M${from.x} ${from.y}L${to.x} ${to.y}`);
+      return [[from.z, path, colour, 0.8], [from.z - 2.5, path, "#1c2330", 1.02]];
+    });
+    for (const [, path, strokeStyle, lineWidth] of strokes.sort(([a], [b]) => a - b)) {
+      Object.assign(pen, { strokeStyle, lineWidth, lineCap: "round" }).stroke(path);
     }
   }
 

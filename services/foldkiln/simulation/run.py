@@ -195,7 +195,7 @@ class Run:
         )
 
     def _sample(self, last: Segment, recipe: Recipe, wanted: int, report: Callable[[float], None]) -> Segment:
-        cpu_before, folder = _cpu_s(), self._gromacs.folder
+        cpu_before, folder = _cpu_s(own=False), self._gromacs.folder
         self._store.fetch(last.run_input, folder / "md.tpr")
         steps = (wanted - last.frame_count) * recipe.steps_per_frame - last.step % recipe.steps_per_frame
         # A hard kill loses at most this much work.
@@ -233,7 +233,7 @@ class Run:
             frame_count=last.frame_count + len(watcher.frames),
             checkpoint=self._put_file("md.cpt"),
             step=int(checkpoints[-1]),
-            mdrun_cpu_s=last.mdrun_cpu_s + _cpu_s() - cpu_before,
+            mdrun_cpu_s=last.mdrun_cpu_s + _cpu_s(own=False) - cpu_before,
             ns_per_day=float(speed[1]) if (speed := re.search(r"Performance: +([\d.]+)", log)) else last.ns_per_day,
         )
         if watcher.frames:
@@ -271,6 +271,6 @@ class Run:
         return np.load(io.BytesIO(self._store.get(digest))).astype(float)
 
 
-def _cpu_s() -> float:
-    """The CPU time of this process and of its finished children."""
-    return sum(os.times()[:4])
+def _cpu_s(own: bool = True) -> float:
+    """The CPU time of this process's finished children, and its own."""
+    return sum(os.times()[0 if own else 2 : 4])
