@@ -109,9 +109,8 @@ def main():
         print(f"Spearman of expected with real Cα error, {where}: {plus_minus(values, 2)} ({len(values)} models)")
     # The report's GAP_ERROR.
     misses = [(own["score"] - truth)[np.argsort(-own["score"])[:5]] for truth, own in static.values()]
-    print(
-        f"RMS error of the winner's lead over the next four: {np.sqrt(np.mean([(own[0] - own[1:]) ** 2 for own in misses])):.3f}"
-    )
+    gap_error = np.sqrt(np.mean([(own[0] - own[1:]) ** 2 for own in misses]))
+    print(f"RMS error of the winner's lead over each of the next four: {gap_error:.3f}")
     scores, truths = np.transpose(lone)
     print(f"{len(lone)} lone models: Pearson r of score with GDT_TS {np.corrcoef(scores, truths)[0, 1]:.2f},", end=" ")
     print(f"mean absolute error {np.abs(scores - truths).mean():.2f}")

@@ -1,91 +1,128 @@
-"""GDT_HA gains of ways to average the dataset's `tethered` runs, and of the models that a dataset campaign wrote."""
+"""GDT_HA gains on the dataset's runs of the default recipe: of ways to average them, and of the models that `select` makes."""
 
 import re
 import subprocess
+import tempfile
 from itertools import product
 from pathlib import Path
 
 import numpy as np
 from pyarrow import parquet
 
-from common import arguments, plus_minus, print_table
-from foldkiln.campaign.choice import frame_weights, trusted_ca_move
+import foldkiln
+from common import DATASET, arguments, plus_minus, print_table
+from foldkiln.campaign.choice import energy_merit, frame_weights, trusted_ca_move
+from foldkiln.classifier import registry
+from foldkiln.classifier.predict import Classifier
+from foldkiln.runtime.store import Store
 from foldkiln.structure.average import is_sound
 from foldkiln.structure.compare import best_fit
 from foldkiln.structure.match import match_residues, on_reference
 from foldkiln.structure.read import read_model
+from foldkiln.structure.repair import repair
 from foldkiln.structure.write import to_pdb
+from foldkiln.training.dataset import read_samples
+from folds import out_of_fold_classifiers
 
-DATASET, CAMPAIGN = Path(__file__).parents[1] / "datasets/refinement", Path("results/dataset")
-GRID = list(product((0.0, 1.5, 3.0), (0.0, 0.03, 0.05, 0.08)))
+CAMPAIGN = Path("results/dataset")
+GRID = list(product((0.0, 0.75, 1.5, 3.0), (0.0, 0.03, 0.05, 0.08)))
 
 
-def averaging_gains(file: Path, data: Path) -> tuple[float, dict]:
-    """The start's GDT_TS, and the gain of each way to average. Cα only, before rebuilding."""
-    table = parquet.read_table(file).to_pydict()
-    start, native = (
-        read_model(data / "refine" / table["target"][0] / f"{name}.pdb.gz") for name in ("start", "native")
-    )
-    simulated = start[start.sequence.index(table["sequence"][0]) :][: len(table["sequence"][0])]
-    index = match_residues(simulated, native)
-    first, *frames = np.reshape(table["ca_pm"], (len(table["run"]), -1, 3)) / 1000
-    features, moves = {name: np.array(values[1:]) for name, values in table.items()}, frames - first
+class Moves:
+    """A dataset file's frames as moves of the start's Cα atoms, and what any move gains."""
 
-    def gain(move: np.ndarray) -> float:
-        return 100 * (best_fit(on_reference(first + move, index), native.ca).gdt_ha - table["gdt_ha"][0])
+    def __init__(self, file: Path, data: Path) -> None:
+        (self.sample,) = read_samples(file)
+        self.start, self.native = (
+            data / "refine" / self.sample.target / f"{name}.pdb.gz" for name in ("start", "native")
+        )
+        start, native, sequence = read_model(self.start), read_model(self.native), self.sample.sequence
+        self._index, self._native = (
+            match_residues(start[start.sequence.index(sequence) :][: len(sequence)], native),
+            native.ca,
+        )
+        self.first, *frames = np.reshape(parquet.read_table(file)["ca_pm"].to_pylist(), (-1, len(sequence), 3)) / 1000
+        self.moves, runs = frames - self.first, self.sample.runs
+        self.features = {name: np.concatenate([run[name] for run in runs]) for name in runs[0]}
 
+    def gain(self, move: np.ndarray) -> float:
+        moved = best_fit(on_reference(self.first + move, self._index), self._native)
+        return 100 * (moved.gdt_ha - self.sample.start.features["gdt_ha"])
+
+    def mean(self, weights: np.ndarray) -> np.ndarray:
+        return np.average(self.moves, axis=0, weights=weights)
+
+
+def averaging_gains(own: Moves, classifier: str) -> dict:
+    saved = registry.find(Store(), classifier)
+    verdicts = Classifier(saved.card, saved.onnx(Store())).classify(own.sample.start, own.sample.runs)
+    probabilities, dfire = np.concatenate([verdict.probabilities for verdict in verdicts]), own.features["dfire"]
+    merit = np.log(probabilities[:, 0] / probabilities[:, 2])
     gains = {
-        "A random frame": 100 * (features["gdt_ha"].mean() - table["gdt_ha"][0]),
-        "The frame with the best DFIRE": gain(moves[features["dfire"].argmin()]),
-        "Mean of all frames": gain(moves.mean(axis=0)),
-        "Mean of the best quarter by DFIRE": gain(
-            moves[features["dfire"] <= np.quantile(features["dfire"], 0.25)].mean(axis=0)
-        ),
+        "A random frame": 100 * own.features["gdt_ha_change"].mean(),
+        "The frame with the best DFIRE": own.gain(own.moves[dfire.argmin()]),
+        "Mean of all frames": own.gain(own.moves.mean(axis=0)),
+        "Mean of the best quarter by DFIRE": own.gain(own.mean(dfire <= np.quantile(dfire, 0.25))),
+        "Weighted by three potentials": own.gain(own.mean(frame_weights(energy_merit(own.features)))),
+        "Weighted by the classifier": own.gain(own.mean(frame_weights(merit))),
     }
     for sharpness, noise_nm in GRID:
-        mean = np.average(moves, axis=0, weights=frame_weights(features, sharpness))
-        gains[sharpness, noise_nm] = gain(trusted_ca_move(first, mean, noise_nm))
-    return table["gdt_ts"][0], gains
+        gains[sharpness, noise_nm] = own.gain(
+            trusted_ca_move(own.first, own.mean(frame_weights(merit, sharpness)), noise_nm)
+        )
+    return gains
 
 
 def tmscore_gdt_ha(model: Path, native: Path) -> float:
-    scratch = CAMPAIGN / "model.pdb", CAMPAIGN / "native.pdb"
-    for source, copy in zip((model, native), scratch, strict=True):
-        copy.write_text(to_pdb(read_model(source)))
-    printed = subprocess.run(["TMscore", *scratch], capture_output=True, text=True, check=True).stdout
+    with tempfile.TemporaryDirectory() as folder:
+        copies = Path(folder, "model.pdb"), Path(folder, "native.pdb")
+        for source, copy in zip((model, native), copies, strict=True):
+            copy.write_text(to_pdb(read_model(source)))
+        printed = subprocess.run(["TMscore", *copies], capture_output=True, text=True, check=True).stdout
     return 100 * float(re.search(r"GDT-HA-score= *([\d.]+)", printed)[1])
 
 
-def main() -> None:
-    data = arguments(__doc__).data
-    # One job for each target: the last by name, which prefers a default run to a given one.
-    tethered = (
-        file for file in sorted(DATASET.iterdir()) if parquet.read_table(file)["protocol"][0].as_py() == "tethered"
-    )
-    files = {file.name.split(".")[0]: file for file in tethered}.values()
-    runs = {file: averaging_gains(file, data) for file in files}
-    for file, (_, gains) in runs.items():
-        others = [other for name, (_, other) in runs.items() if name != file]
-        gains["Weighted and damped, settings cross-validated"] = gains[
-            max(GRID, key=lambda key: sum(o[key] for o in others))
-        ]
-        target, job, _ = file.name.split(".")
-        if (refined := CAMPAIGN / target / job / "refined_1.pdb").exists():
-            start, native = (data / "refine" / target / f"{name}.pdb.gz" for name in ("start", "native"))
-            gains["`refined_1.pdb` by TMscore"] = tmscore_gdt_ha(refined, native) - tmscore_gdt_ha(start, native)
-            if not all(is_sound(read_model(path), read_model(start)) for path in refined.parent.glob("refined_?.pdb")):
-                print(f"Unsound geometry in {refined.parent}")
+def selected_gain(kiln, own: Moves, job: Path, classifier: str) -> float:
+    """Of refined_1.pdb, from the frames that a dataset campaign left."""
+    with tempfile.TemporaryDirectory() as folder:
+        settings = {"topology": job / "topology.pdb", "start": own.start, "classifier": classifier}
+        refined, start = kiln.select(job / "snapshots.xtc", folder, **settings), read_model(own.start)
+        if not all(
+            is_sound(read_model(path), start) or is_sound(read_model(path), repair(start).structure)
+            for path in refined.models
+        ):
+            print(f"Unsound geometry from {job}")
+        return tmscore_gdt_ha(refined.best, own.native) - tmscore_gdt_ha(own.start, own.native)
 
-    bands = {"GDT_TS 50-88": (0.5, 0.885), "Above 90": (0.9, 1.01)}
-    groups = [[gains for quality, gains in runs.values() if low <= quality < high] for low, high in bands.values()]
-    print_table(
-        ("What is returned", *(f"{band} ({len(group)} starts)" for band, group in zip(bands, groups, strict=True))),
-        (
-            (way, *(plus_minus([gains.get(way, np.nan) for gains in group], 1) for group in groups))
-            for way in groups[0][0]
-            if isinstance(way, str)
-        ),
+
+def main() -> None:
+    data, runs = arguments(__doc__).data, []
+    # One job for each target: our own if there is one.
+    files = {
+        file.name.split(".")[0]: file for job in ("given", "tethered") for file in sorted(DATASET.glob(f"*.{job}.*"))
+    }
+    with foldkiln.connect() as kiln:
+        classifiers = out_of_fold_classifiers(kiln)
+        for target, file in files.items():
+            gains = averaging_gains(own := Moves(file, data), classifiers[target])
+            if (job := CAMPAIGN / target / file.name.split(".")[1]).exists():
+                gains["`refined_1.pdb` by TMscore"] = selected_gain(kiln, own, job, classifiers[target])
+            runs.append((own.sample.start.features["gdt_ts"], gains))
+    for _, gains in runs:
+        best = max(GRID, key=lambda key, own=gains: sum(other[key] for _, other in runs if other is not own))
+        gains["The same, damped; settings cross-validated"] = gains[best]
+
+    bands = {"GDT_TS under 50": (0, 0.5), "50-88": (0.5, 0.885), "Above 90": (0.9, 1.01)}
+    groups = {band: [gains for quality, gains in runs if low <= quality < high] for band, (low, high) in bands.items()}
+    groups = {f"{band} ({len(group)} starts)": group for band, group in groups.items() if len(group) > 1}
+    ways = sorted(
+        {way: 0 for _, gains in runs for way in gains if isinstance(way, str)}, key=lambda way: "TMscore" in way
     )
+    rows = (
+        (way, *(plus_minus([gains.get(way, np.nan) for gains in group], 1) for group in groups.values()))
+        for way in ways
+    )
+    print_table(("What is returned", *groups), rows)
 
 
 if __name__ == "__main__":

@@ -73,6 +73,5 @@ with empty_store() as folder:
             kiln.client.inference.ClassifyRuns(
                 ClassifyRunsRequest(start=RunStart(features=own, residues=50, score=0.7), runs=[run])
             )
-        print(
-            f"Classifying 251 frames of 50 residues takes {(time.process_time() - featurized) / (featurized - began):.1%} of featurizing them."
-        )
+        share = (time.process_time() - featurized) / (featurized - began)
+    print(f"Classifying 251 frames of 50 residues takes {share:.1%} of the CPU time of featurizing them.")

@@ -21,6 +21,7 @@ from pyarrow import parquet
 from scipy.spatial.transform import Rotation
 
 from foldkiln import conda
+from foldkiln.classifier.inputs import PUBLISHED
 from foldkiln.featurization.features import resolve_names
 from foldkiln.signals import FEATURE_VERSION
 from foldkiln.structure.model import Structure
@@ -221,3 +222,23 @@ def synthetic_dataset(folder, proteins=6, frames=60, protocol="tethered"):
         about = {"foldkiln": json.dumps({"format": 1, "features": FEATURE_VERSION})}
         parquet.write_table(pyarrow.table(table, metadata=about), folder / f"{protein}.parquet")
     return folder
+
+
+def published_table():
+    """Made-up rows in the layout of DeepTrajectory's table, out of order."""
+    lines = [["", "TR", "RUNTYPE", "RUN", "TIME_PS", "MODELID", *PUBLISHED, "LABEL_D_GDTTS_COARSE_CRY"]]
+    for row in np.random.default_rng(0).permutation(48):
+        target, kind, replica, frame = np.unravel_index(row, (2, 2, 2, 6))
+        lines.append(
+            [
+                row,
+                f"TR{target}",
+                ("no_rst", "cm_min")[kind],
+                replica,
+                2 * frame,
+                "m",
+                *(row + np.arange(19) / 100),
+                row % 3,
+            ]
+        )
+    return "".join(",".join(map(str, line)) + "\n" for line in lines)

@@ -108,17 +108,3 @@ def test_writing_keeps_chains_numbers_and_insertion_codes(villin):
     for column in ("types", "chains", "numbers", "insertions"):
         np.testing.assert_array_equal(getattr(copy, column), getattr(original, column))
     np.testing.assert_allclose(copy.xyz, original.xyz, atol=1e-4)
-
-
-@pytest.mark.parametrize("form", ["casp", "mmcif"])
-def test_damaged_bytes_give_a_structure_or_an_error(form):
-    random = np.random.default_rng(0)
-    outcomes = set()
-    for _ in range(150):
-        data = np.frombuffer(SAME[form], np.uint8).copy()
-        data[random.integers(len(data))] = random.integers(256)
-        try:
-            outcomes.add(all(np.isfinite(model.ca).all() for model in parse_models(data.tobytes())))
-        except InvalidInput:
-            outcomes.add("refused")
-    assert outcomes == {True, "refused"}

@@ -1,5 +1,6 @@
 """One suite for the directory store and for the S3 store, against real MinIO and SeaweedFS."""
 
+import errno
 import json
 import os
 import resource
@@ -7,8 +8,9 @@ import secrets
 import shutil
 import signal
 import subprocess
+import sys
 import time
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 
 import pytest
 from pyarrow.fs import FileSelector
@@ -17,6 +19,7 @@ from foldkiln.errors import Cancelled, InvalidInput, NotFound, SetupError, Unava
 from foldkiln.runtime import s3
 from foldkiln.runtime.operations import Record
 from foldkiln.runtime.prune import unused
+from foldkiln.runtime.runner import LocalRunner
 from foldkiln.runtime.store import Store
 from foldkiln.v1.campaign_pb2 import RankRequest, Results
 from foldkiln.v1.common_pb2 import Model
@@ -225,3 +228,17 @@ def test_a_full_disk_is_a_clear_error_and_leaves_no_partial_result(tmp_path):
     shutil.rmtree(tmp_path / "out")
     assert rank(10_000).stderr.splitlines()[-1].startswith(f"foldkiln: {tmp_path}/out/")
     assert {path.name: path.read_bytes() for path in (tmp_path / "out").iterdir()}.items() < whole.items()
+
+
+def test_a_store_that_fills_up_under_a_worker_ends_the_wait(tmp_path, monkeypatch):
+    def no_room(*_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    record = operation(Store(tmp_path), b"model")
+    monkeypatch.setattr(sys, "executable", shutil.which("false"))
+    monkeypatch.setattr(record.store.backend, "publish", no_room)
+    with closing(LocalRunner(1, "")) as runner:
+        runner.start(record)
+        until(runner.is_idle)
+        with pytest.raises(SetupError, match="No space left"):
+            runner.start(record)

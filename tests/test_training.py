@@ -18,7 +18,6 @@ import torch
 from pyarrow import parquet
 from sklearn.metrics import precision_recall_fscore_support
 
-from foldkiln.classifier.inputs import PUBLISHED
 from foldkiln.classifier.predict import Classifier
 from foldkiln.errors import InvalidInput
 from foldkiln.training.cards import card_for
@@ -28,7 +27,7 @@ from foldkiln.training.frames import Frames
 from foldkiln.training.metrics import class_figures
 from foldkiln.training.plan import resolve
 from foldkiln.training.validation import network_fold
-from support import COMMAND, ROOT, rows, run, synthetic_dataset, until
+from support import COMMAND, ROOT, published_table, rows, run, synthetic_dataset, until
 
 torch.set_num_threads(1)
 QUICK = {
@@ -48,26 +47,6 @@ def dataset(tmp_path_factory):
 @pytest.fixture(scope="module")
 def samples(dataset):
     return [sample for file in sorted(dataset.iterdir()) for sample in read_samples(file)]
-
-
-def published_table(delimiter=","):
-    """Made-up rows in the layout of DeepTrajectory's table, out of order."""
-    lines = [["", "TR", "RUNTYPE", "RUN", "TIME_PS", "MODELID", *PUBLISHED, "LABEL_D_GDTTS_COARSE_CRY"]]
-    for row in np.random.default_rng(0).permutation(48):
-        target, kind, replica, frame = np.unravel_index(row, (2, 2, 2, 6))
-        lines.append(
-            [
-                row,
-                f"TR{target}",
-                ("no_rst", "cm_min")[kind],
-                replica,
-                2 * frame,
-                "m",
-                *(row + np.arange(19) / 100),
-                row % 3,
-            ]
-        )
-    return "".join(delimiter.join(map(str, line)) + "\n" for line in lines)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,8 @@
 """Read a campaign file into a request, uploading what it names."""
 
 import glob
+import os
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -64,10 +66,11 @@ class _Loader(yaml.BaseLoader):
 def read_campaign(path: Path, session: "Uploads", output: Path) -> RunCampaignRequest:
     with about(path):
         try:
-            campaign = CampaignFile.checked(yaml.load(path.read_bytes(), _Loader))
-        except yaml.YAMLError as error:
+            # Text pasted from a web page has no-break spaces.
+            campaign = CampaignFile.checked(yaml.load(path.read_bytes().replace("\xa0".encode(), b" "), _Loader) or {})
+        except (yaml.YAMLError, RecursionError) as error:
             raise InvalidInput(f"it is not valid YAML: {' '.join(str(error).split())}") from error
-        root = path.parent / Path(campaign.root).expanduser()
+        root = _located(path.parent, campaign.root)
         request = RunCampaignRequest()
         for entry in campaign.targets:
             with about(f"target {entry.name!r}"):
@@ -83,9 +86,12 @@ def read_campaign(path: Path, session: "Uploads", output: Path) -> RunCampaignRe
     return request
 
 
+def _located(folder: Path, name: str) -> Path:
+    return folder / os.path.expanduser(name)  # noqa: PTH111 (Path's own raises for a name such as ~draft.pdb)
+
+
 def _inputs(entry: TargetEntry, root: Path, session: "Uploads", output: Path) -> Target:
-    def located(name: str) -> Path:
-        return root / Path(name).expanduser()
+    located = partial(_located, root)
 
     def matching(pattern: str) -> list[Path]:
         if located(pattern).exists():

@@ -24,9 +24,9 @@ from foldkiln.runtime.task import Task
 def main(name: str, index: str) -> int:
     try:
         return _do(Task(Record(Store(), name), int(index)))
-    except Unavailable as error:
-        print(f"{name}: {error}; trying again", file=sys.stderr)
-        return TRY_AGAIN
+    except FoldkilnError as error:
+        print(f"foldkiln: {name}: {error}", file=sys.stderr)
+        return TRY_AGAIN if isinstance(error, Unavailable) else 1
 
 
 def _do(task: Task) -> int:

@@ -42,7 +42,7 @@ sandbox_image = "$PAUSE"
 restrict_oom_score_adj = true
 disable_apparmor = true
 disable_hugetlb_controller = true
-cni = {bin_dir = "$PROGRAMS", conf_dir = "/etc/cni/net.d"}
+cni = {bin_dir = "$PROGRAMS/../lib/cni", conf_dir = "/etc/cni/net.d"}
 EOF
 cat >/etc/cni/net.d/pods.conflist <<EOF
 {"cniVersion": "0.4.0", "name": "pods", "plugins": [{"type": "bridge", "bridge": "pods", "isDefaultGateway": true,

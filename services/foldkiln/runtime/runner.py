@@ -50,7 +50,10 @@ class LocalRunner:
     def queue(self, record: Record, tasks: list[int]) -> None:
         executor = self._campaigns if service_of(record.kind) == "campaign" else self._computing
         with self._lock:
-            self._queued = {task: future for task, future in self._queued.items() if not future.done()}
+            for key, future in [] if self._closed.is_set() else list(self._queued.items()):
+                if future.done() and (key[0] == record.name or not future.exception()):
+                    # Trouble that the store could not record, such as its being full, reaches whoever asks next.
+                    self._queued.pop(key).result()
             for task in tasks:
                 if (record.name, task) not in self._queued and not self._closed.is_set():
                     self._queued[record.name, task] = executor.submit(self._run, record, task)
@@ -88,6 +91,8 @@ class LocalRunner:
                 return record.fail(SetupError(f"cannot start a worker: {error}"))
             if status == TRY_AGAIN:
                 self._closed.wait(2)
-            elif status and (deaths := deaths + 1) == _DEATHS:
-                record.fail(WorkerDied(f"a worker died {_DEATHS} times, last with status {status}; is memory short?"))
+            elif status and (deaths := deaths + 1) >= _DEATHS:
+                Record(record.store, record.name).fail(
+                    WorkerDied(f"a worker died {_DEATHS} times, last with status {status}; is memory short?")
+                )
         return None

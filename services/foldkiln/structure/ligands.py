@@ -52,12 +52,12 @@ def parse_ligands(data: bytes, index: int = 0) -> Ligands:
     for chain in structure[place]:
         others = gemmi.Chain(chain.name)
         for residue in chain:
-            if (
-                len(residue)
-                and slot_of(residue.name, "CA") < 0
-                and not residue.is_water()
-                and residue.name not in _WATER
-            ):
-                others.add_residue(residue)
+            if slot_of(residue.name, "CA") < 0 and not residue.is_water() and residue.name not in _WATER:
+                # mmCIF lets an atom have no coordinates.
+                for atom in reversed(range(len(residue))):
+                    if not residue[atom].pos.length() < 1e5:
+                        del residue[atom]
+                if len(residue):
+                    others.add_residue(residue)
         chains += [others] * bool(len(others))
     return Ligands(chains)

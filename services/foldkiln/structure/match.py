@@ -16,6 +16,8 @@ from foldkiln.structure.superpose import deviations_nm, superposed
 _MIN_IDENTITY = 0.8
 # The share of the longer chain's residues that makes two chains copies, and the distance beyond which all is far.
 _SAME_CHAIN, _FAR_NM = 0.6, 3.0
+# Pairing by position takes time in the square of this.
+_MOST_CHAINS = 200
 _MATCH, _MISMATCH = 4, -4
 # Residues go missing where the backbone is broken, so a gap is nearly free there and dear elsewhere.
 _GAP_AT_BREAK, _GAP_IN_CHAIN = 1, 16
@@ -27,7 +29,8 @@ def match_residues(model: Structure, reference: Structure) -> NDArray:
     Raises InvalidInput if they are different proteins.
     """
     index = match_sequences(model, reference)
-    return _by_position(model, reference, index) if model.chain_numbers[-1] and reference.chain_numbers[-1] else index
+    are_complexes = all(0 < own.chain_numbers[-1] < _MOST_CHAINS for own in (model, reference))
+    return _by_position(model, reference, index) if are_complexes else index
 
 
 def match_sequences(model: Structure, reference: Structure) -> NDArray:

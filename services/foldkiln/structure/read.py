@@ -4,6 +4,8 @@ import gzip
 import io
 import re
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from itertools import filterfalse
 from pathlib import Path
@@ -53,7 +55,8 @@ def parse_models(data: bytes) -> list[Structure]:
     """The protein of every model in a file. Hydrogens, water, ligands and nucleic acids are left out."""
     models = []
     for structure in gemmi_structures(data):
-        atoms = gemmi.FlatStructure(structure)
+        with _as_damage():
+            atoms = gemmi.FlatStructure(structure)
         models += [_from_gemmi(atoms, atoms.model_num == number) for number in dict.fromkeys(atoms.model_num.tolist())]
     if not models:
         raise InvalidInput("the file has no atoms; give a PDB, mmCIF or CASP TS file in plain (UTF-8) text")
@@ -63,11 +66,17 @@ def parse_models(data: bytes) -> list[Structure]:
 def gemmi_structures(data: bytes) -> list[gemmi.Structure]:
     """All that a file holds. Each has one model or several."""
     text = unpack(data)
-    try:
+    with _as_damage():
         if _MMCIF.search(text):
             blocks = (block for block in gemmi.cif.read_string(text) if block.find_values("_atom_site.Cartn_x"))
             return [gemmi.make_structure_from_block(block) for block in blocks]
         return [_parse_pdb(records) for part in _MODEL_EDGE.split(text) if (records := _RECORD.findall(part))]
+
+
+@contextmanager
+def _as_damage() -> Iterator[None]:
+    try:
+        yield
     except (RuntimeError, ValueError) as error:
         raise InvalidInput(f"the file is damaged: {' '.join(str(error).split())}") from error
 
