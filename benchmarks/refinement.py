@@ -1,4 +1,4 @@
-"""GDT_HA gains on the dataset's runs of the default recipe: of ways to average them, and of the models that `select` makes."""
+"""GDT_HA gains on the default recipe's runs in the dataset: of ways to average them, and of `select`'s models."""
 
 import re
 import subprocess

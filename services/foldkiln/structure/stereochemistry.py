@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.sparse.csgraph import shortest_path
 
 from foldkiln import tables
-from foldkiln.jit import kernel
+from foldkiln.jit import dot, kernel
 from foldkiln.structure.geometry import close_pairs, dihedrals, pair_distances
 from foldkiln.structure.model import Structure
 from foldkiln.structure.residues import BONDS, CA, CB, ELEMENTS, SLOTS, TYPE, C, N
@@ -125,7 +125,7 @@ def overlap_energy(xyz: NDArray, pairs: NDArray, contact_nm: NDArray, gradient: 
     for pair in range(len(pairs)):
         i, j = pairs[pair, 0], pairs[pair, 1]
         gap = _between(xyz, j, i)
-        distance = np.sqrt(_dot(gap, gap)) + 1e-9
+        distance = np.sqrt(dot(gap, gap)) + 1e-9
         depth = (contact_nm[pair] - distance) / _OVERLAP_SIGMA_NM
         if depth > 0:
             energy += depth * depth / 2
@@ -140,15 +140,15 @@ def bonded_energy(xyz: NDArray, terms: Terms, gradient: NDArray) -> tuple[NDArra
     for term in range(len(terms.kind)):
         i, j, k, m = terms.atoms[term, 0], terms.atoms[term, 1], terms.atoms[term, 2], terms.atoms[term, 3]
         u, v, w = _between(xyz, i, j), _between(xyz, j, k), _between(xyz, k, m)
-        uu, vv = _dot(u, u) + 1e-12, _dot(v, v) + 1e-12
+        uu, vv = dot(u, u) + 1e-12, dot(v, v) + 1e-12
         first, second = _cross(u, v), _cross(v, w)
-        area = _dot(first, first) + 1e-12
+        area = dot(first, first) + 1e-12
         if terms.kind[term] == BOND:
             values[term] = np.sqrt(uu)
         elif terms.kind[term] == ANGLE:
-            values[term] = np.arctan2(np.sqrt(area), -_dot(u, v))
+            values[term] = np.arctan2(np.sqrt(area), -dot(u, v))
         else:
-            values[term] = np.arctan2(np.sqrt(vv) * _dot(u, second), _dot(first, second))
+            values[term] = np.arctan2(np.sqrt(vv) * dot(u, second), dot(first, second))
 
         stiffness, periodicity = terms.stiffness[term], terms.periodicity[term]
         off = values[term] - terms.ideal[term]
@@ -166,11 +166,11 @@ def bonded_energy(xyz: NDArray, terms: Terms, gradient: NDArray) -> tuple[NDArra
             _push(gradient, i, j, _cross(first, u), -slope / (uu * np.sqrt(area)))
             _push(gradient, k, j, _cross(first, v), -slope / (vv * np.sqrt(area)))
         else:
-            near, far = -slope * np.sqrt(vv) / area, slope * np.sqrt(vv) / (_dot(second, second) + 1e-12)
+            near, far = -slope * np.sqrt(vv) / area, slope * np.sqrt(vv) / (dot(second, second) + 1e-12)
             _push(gradient, i, j, first, near)
             _push(gradient, m, k, second, far)
-            _push(gradient, k, j, first, near * _dot(u, v) / vv)
-            _push(gradient, j, k, second, far * _dot(w, v) / vv)
+            _push(gradient, k, j, first, near * dot(u, v) / vv)
+            _push(gradient, j, k, second, far * dot(w, v) / vv)
     return energies, values
 
 
@@ -180,11 +180,6 @@ Vector = tuple[float, float, float]
 @kernel
 def _between(xyz: NDArray, start: int, end: int) -> Vector:
     return xyz[end, 0] - xyz[start, 0], xyz[end, 1] - xyz[start, 1], xyz[end, 2] - xyz[start, 2]
-
-
-@kernel
-def _dot(a: Vector, b: Vector) -> float:
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 
 
 @kernel

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from foldkiln.featurization.potentials.atoms import X, Y, Z
-from foldkiln.jit import kernel
+from foldkiln.jit import dot, kernel
 
 # Distances fall in fine bins, of which four make a coarse one.
 FINE_NM = 0.0125
@@ -95,23 +95,18 @@ def _load(s: NDArray, k: int) -> tuple:
 
 
 @kernel
-def _dot(a: tuple, b: tuple) -> float:
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
-
-
-@kernel
 def _geometry(a: tuple, b: tuple) -> tuple:
     """The distance; the direction to the other site in each frame; a multiple of the cosine and sine of the
     torsion between the z axes; the cosine between them; and whether each frame exists."""
     gap = b[0][0] - a[0][0], b[0][1] - a[0][1], b[0][2] - a[0][2]
-    nm = np.sqrt(_dot(gap, gap))
+    nm = np.sqrt(dot(gap, gap))
     scale = _F(1) / (nm + _F(1e-9))
     unit = gap[0] * scale, gap[1] * scale, gap[2] * scale
-    ax, ay, az = _dot(unit, a[1]), _dot(unit, a[2]), _dot(unit, a[3])
-    bx, by, bz = -_dot(unit, b[1]), -_dot(unit, b[2]), -_dot(unit, b[3])
-    parallel = _dot(a[3], b[3])
-    sine = ay * _dot(a[1], b[3]) - ax * _dot(a[2], b[3])
-    has_a, has_b = _dot(a[3], a[3]) > 0, _dot(b[3], b[3]) > 0
+    ax, ay, az = dot(unit, a[1]), dot(unit, a[2]), dot(unit, a[3])
+    bx, by, bz = -dot(unit, b[1]), -dot(unit, b[2]), -dot(unit, b[3])
+    parallel = dot(a[3], b[3])
+    sine = ay * dot(a[1], b[3]) - ax * dot(a[2], b[3])
+    has_a, has_b = dot(a[3], a[3]) > 0, dot(b[3], b[3]) > 0
     return nm, ax, ay, az, bx, by, bz, parallel + az * bz, sine, parallel, has_a, has_b
 
 

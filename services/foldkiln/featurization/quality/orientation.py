@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy.ndimage import convolve1d
 
 from foldkiln.featurization.quality.frames import local_axes
-from foldkiln.jit import kernel
+from foldkiln.jit import dot, kernel
 from foldkiln.structure.geometry import close_pairs
 from foldkiln.structure.model import Structure
 from foldkiln.structure.residues import CA, NAMES, C, N
@@ -150,24 +150,19 @@ def _bin(share: float, bins: int) -> int:
 
 
 @kernel
-def _dot(vector: NDArray, line: tuple[float, float, float]) -> float:
-    return vector[0] * line[0] + vector[1] * line[1] + vector[2] * line[2]
-
-
-@kernel
 def _direction(axes: NDArray, line: tuple[float, float, float], sign: float) -> int:
     """The cell of a residue's sphere that the line, or its opposite, passes through."""
-    ring = _RING_OF_BAND[_bin((1 + sign * _dot(axes[2], line)) / 2, _CELLS)]
-    azimuth = np.arctan2(sign * _dot(axes[1], line), sign * _dot(axes[0], line))
+    ring = _RING_OF_BAND[_bin((1 + sign * dot(axes[2], line)) / 2, _CELLS)]
+    azimuth = np.arctan2(sign * dot(axes[1], line), sign * dot(axes[0], line))
     return _RING_STARTS[ring] + _bin(azimuth / (2 * np.pi) + 0.5, _RING_CELLS[ring])
 
 
 @kernel
 def _twist(a: NDArray, b: NDArray, line: tuple[float, float, float]) -> int:
     """The bin of the torsion between two axes about the line."""
-    cosine = a[0] * b[0] + a[1] * b[1] + a[2] * b[2] - _dot(a, line) * _dot(b, line)
+    cosine = a[0] * b[0] + a[1] * b[1] + a[2] * b[2] - dot(a, line) * dot(b, line)
     x, y, z = line
-    sine = _dot(b, (y * a[2] - z * a[1], z * a[0] - x * a[2], x * a[1] - y * a[0]))
+    sine = dot(b, (y * a[2] - z * a[1], z * a[0] - x * a[2], x * a[1] - y * a[0]))
     return _bin(np.arctan2(sine, cosine) / (2 * np.pi) + 0.5, _TWISTS)
 
 
