@@ -2,10 +2,8 @@
 
 import shutil
 import tempfile
-from dataclasses import replace
 
 import numpy as np
-from pyarrow import parquet
 
 import foldkiln
 from common import DATASET, arguments, print_table
@@ -18,19 +16,6 @@ from foldkiln.training.plan import TrainPlan
 from foldkiln.training.validation import FOLDS, network_fold
 
 FILES = sorted(DATASET.iterdir())
-
-
-def with_mean_structure(file):
-    """A file's sample, with each frame's nearness to the running mean structure, and that mean's to the start."""
-    (sample,), table = read_samples(file), parquet.read_table(file, columns=["run", "ca_pm"]).to_pydict()
-    ca_angstrom, runs = np.reshape(table["ca_pm"], (len(table["run"]), -1, 3)) / 100, []
-    for number, run in enumerate(sample.runs, 1):
-        moves = ca_angstrom[np.equal(table["run"], number)] - ca_angstrom[0]
-        mean = np.cumsum(moves, axis=0) / np.arange(1, len(moves) + 1)[:, None, None]
-        # Times the length, which `level` takes out again.
-        nearness = {"to_mean": moves - mean, "drift": mean}
-        runs.append(run | {name: np.sum(1 / (1 + np.sum(own**2, axis=2)), axis=1) for name, own in nearness.items()})
-    return replace(sample, runs=runs)
 
 
 def out_of_fold(samples, plan):
@@ -47,10 +32,9 @@ def out_of_fold(samples, plan):
 def variants(plan):
     groups = plan.inputs.split(",")
     yield "The default", {}
-    for group in ("running", "reference", "level", "distance", "stability", "quality"):
+    for group in ("running", "reference", "level", "distance", "stability", "mean", "quality"):
         changed = [own for own in groups if own != group] if group in groups else [*groups, group]
         yield f"{'Without' if group in groups else 'With'} `{group}`", {"inputs": ",".join(changed)}
-    yield "With the running mean structure", {"inputs": f"{plan.inputs},level:to_mean,level:drift"}
     yield "Without regressing the change", {"change_weight": 0}
     yield "The paper's inputs", {"inputs": "paper"}
     for size in (4, 64):
@@ -59,7 +43,7 @@ def variants(plan):
 
 def main():
     options = arguments(__doc__, needs_data=False, variants="try other inputs and sizes", write="ship a new classifier")
-    samples, rows = [with_mean_structure(file) for file in FILES], []
+    samples, rows = [sample for file in FILES for sample in read_samples(file)], []
     for name, changes in list(variants(TrainPlan()))[: None if options.variants else 1]:
         frames, probabilities, called = out_of_fold(samples, TrainPlan(**changes))
         figures = class_figures(frames.labels, probabilities, called)

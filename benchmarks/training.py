@@ -65,10 +65,10 @@ with empty_store() as folder:
 
     start = data / "trajectories/cameo_2017-10-21_26_1/start.pdb.gz"
     with foldkiln.connect(jobs=1) as kiln:
-        (own,) = kiln.stream_features(start, None, None, ())
+        (own,) = kiln.stream_features(start, None, None, ["classifier"])
         for _ in range(2):
             began = time.process_time()
-            run = RunFrames(frames=kiln.stream_features(start.with_name("frames.xtc"), start, None, ()))
+            run = RunFrames(frames=kiln.stream_features(start.with_name("frames.xtc"), start, None, ["classifier"]))
             featurized = time.process_time()
             kiln.client.inference.ClassifyRuns(
                 ClassifyRunsRequest(start=RunStart(features=own, residues=50, score=0.7), runs=[run])

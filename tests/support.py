@@ -215,6 +215,7 @@ def synthetic_dataset(folder, proteins=6, frames=60, protocol="tethered"):
             "sequence": ["".join(random.choice(list(LETTERS), 50))] * rows,
             "protocol": [protocol if protein % 2 else "tethered"] * rows,
             "start_score": [0.7] * rows,
+            "ca_pm": list(random.integers(100, size=(rows, 150), dtype=np.int32)),
             "run": np.repeat([0, 1, 2], [1, frames, frames]).astype(np.int16),
             "class": np.select([change >= 0.01, change >= -0.01], ["improved", "unchanged"], "decreased"),
             **{name: values.astype(np.float32) for name, values in columns.items()},

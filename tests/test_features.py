@@ -9,9 +9,12 @@ from foldkiln import tables
 from foldkiln.errors import InvalidInput
 from foldkiln.featurization.features import Featurizer, resolve_names
 from foldkiln.featurization.stability import Stability
+from foldkiln.structure import trajectory
+from foldkiln.structure.drift import Drift
 from foldkiln.structure.read import read_model
 from foldkiln.structure.residues import CA, CB
 from foldkiln.structure.stereochemistry import BOND
+from foldkiln.training.dataset import read_samples
 from support import MODELS, NATIVE, dimer, renamed, rows, run, shaken, turned
 
 POOL = [read_model(path) for path in sorted(MODELS.iterdir())]
@@ -130,3 +133,18 @@ def test_derive_makes_tables_shaped_like_the_shipped_ones(shared, tmp_path):
     shipped, derived = tables.load("geometry"), np.load(tmp_path / "geometry.npz")
     bonds = shipped["kind"] == BOND
     assert derived["ideal"][bonds] == pytest.approx(shipped["ideal"][bonds], abs=0.002)
+
+
+def test_drift_and_jitter_use_no_later_frame_and_match_the_datasets(kiln, own_run, save, tmp_path, monkeypatch):
+    # Chunks of 5 frames.
+    monkeypatch.setattr(trajectory, "_CHUNK_RESIDUES", 175)
+    start = MODELS / "model_c.pdb"
+    served = kiln.features(own_run[0], topology=own_run[1], start=start, names=["drift", "jitter"])
+    files = f"start: {start}, native: {NATIVE}, trajectories: run.xtc, topology: run.gro"
+    text = f"targets: [{{name: a, {files}, dataset: true}}]"
+    (sample,) = read_samples(kiln.campaign(save(text, "campaign.yaml"), tmp_path / "out").folder / "a/dataset.parquet")
+    for name in ("drift", "jitter"):
+        assert served[name] == pytest.approx(sample.runs[0][name], abs=0.02)
+    # Each residue jitters by 0.3 Å along each axis, and the first frame is its own mean.
+    assert (served["jitter"][0], np.mean(served["jitter"][10:])) == pytest.approx((0, 0.18), abs=0.02)
+    assert Drift()(np.array([[[0.1, 0, 0]], [[-0.1, 0, 0]]]))["drift"].tolist() == [0.5, 0]

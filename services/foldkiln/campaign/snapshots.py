@@ -57,7 +57,7 @@ class Snapshots:
         runs = []
         for done, trajectory in enumerate(trajectories):
             self._job.report("scoring the frames", done / len(trajectories))
-            parts = self._job.featurize(Sources(trajectories=[trajectory]), start=self._start.model)
+            parts = self._job.featurize(Sources(trajectories=[trajectory]), ["classifier"], self._start.model)
             tables = [Table.from_rows([part]).numbers() for part in parts]
             runs.append({name: np.concatenate([table[name] for table in tables]) for name in tables[0]})
             if interval_ps:
@@ -85,7 +85,7 @@ class Snapshots:
             return means, self._job.store.put(chunks_of(Path(folder, "snapshots.xtc")))
 
     def _classes(self, runs: Sequence[dict[str, NDArray]], classifier: str) -> list[Classes]:
-        (own,) = self._job.featurize(Sources(models=[self.topology]))
+        (own,) = self._job.featurize(Sources(models=[self.topology]), ["classifier"])
         start = RunStart(features=own, residues=len(self._protein), score=self._start.alone.score)
         calls, room = [list[tuple[int, slice]]()], _FRAMES_A_CALL
         for number, run in enumerate(runs):

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from foldkiln.errors import InvalidInput
+from foldkiln.structure import drift
 
 Columns = Mapping[str, NDArray]
 
@@ -26,7 +27,7 @@ PUBLISHED = {
 }
 _STABILITY = ("dssp_retained", "contacts_retained")
 # The other features are sums over the protein.
-_PER_RESIDUE = ("contact", "orientation", "torsion", *DISTANCES, *_STABILITY)
+_PER_RESIDUE = ("contact", "orientation", "torsion", *DISTANCES, *_STABILITY, *drift.NAMES)
 _QUALITY = (*POTENTIALS, "contact", "orientation", "torsion")
 
 # An input is a view and a feature.
@@ -36,6 +37,7 @@ GROUPS = {
     "level": [f"level:{name}" for name in _QUALITY],
     "distance": [f"{view}:{name}" for view in ("level", "running") for name in DISTANCES],
     "stability": [f"{view}:{name}" for view in ("level", "running") for name in _STABILITY],
+    "mean": [f"level:{name}" for name in drift.NAMES],
     "quality": ["start:score"],
     "paper": [f"target:{name}" for name in PUBLISHED.values()],
 }

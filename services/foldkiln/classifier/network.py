@@ -24,11 +24,15 @@ class Network(nn.Module):
     mixing: Tensor
     bias: Tensor
 
-    def __init__(self, inputs: int, hidden_size: int, layers: int, members: int, dropout: float) -> None:
+    def __init__(
+        self, inputs: int, hidden_size: int, layers: int, members: int, dropout: float, direct: bool = False
+    ) -> None:
+        """With `direct`, the outputs see the inputs too, and the GRU need only add what a linear model misses."""
         super().__init__()
         between = dropout if layers > 1 else 0
         self.grus = nn.ModuleList(nn.GRU(inputs, hidden_size, layers, dropout=between) for _ in range(members))
         self.heads = nn.ModuleList(nn.Linear(hidden_size, OUTPUTS) for _ in range(members))
+        self.direct = nn.Parameter(torch.zeros(members, 1, inputs, OUTPUTS)) if direct else None
         self.dropout = nn.Dropout(dropout)
         self._state_shape = members, layers, hidden_size
         self.register_buffer("centre", torch.zeros(inputs))
@@ -45,7 +49,11 @@ class Network(nn.Module):
         scaled = ((inputs - self.centre) / self.spread).clamp(-_WILDEST_INPUT, _WILDEST_INPUT)
         hidden, states = zip(*(gru(scaled, state[i]) for i, gru in enumerate(self.grus)), strict=True)
         outputs = [head(self.dropout(layer)) for head, layer in zip(self.heads, hidden, strict=True)]
-        return torch.stack(outputs), torch.stack(states), hidden[0]
+        return (
+            torch.stack(outputs) + (0 if self.direct is None else scaled @ self.direct),
+            torch.stack(states),
+            hidden[0],
+        )
 
     def probabilities(self, outputs: Tensor) -> Tensor:
         """(..., OUTPUTS) -> (..., 3)"""

@@ -38,7 +38,7 @@ def features(
         Path | None, Option(metavar="MODEL", help="Measure change from it. Default: the topology.")
     ] = None,
     only: Annotated[
-        str, Option(metavar="NAMES", help="Features, or the sets default, deeptrajectory and all.")
+        str, Option(metavar="NAMES", help="Features, or the sets default, classifier, deeptrajectory and all.")
     ] = "default",
     output: Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Write Parquet, not TSV.")] = None,
     jobs: options.Jobs = None,

@@ -1,6 +1,7 @@
 """Every per-frame feature, by name."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import mdtraj
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from foldkiln.errors import InvalidInput
 from foldkiln.featurization import bonded, potentials, quality
 from foldkiln.featurization.stability import Stability
+from foldkiln.structure import drift
 from foldkiln.structure.geometry import close_pairs
 from foldkiln.structure.model import Structure
 from foldkiln.structure.stereochemistry import clashes
@@ -16,14 +18,21 @@ from foldkiln.structure.trajectory import to_mdtraj
 
 
 class Featurizer:
-    """Computes features of conformations (frames, n, 14, 3) of one structure. Threads may share it."""
+    """Computes features of conformations (frames, n, 14, 3) of one structure."""
 
     def __init__(self, structure: Structure, start: Structure, names: Sequence[str]) -> None:
         self._structure, self._names = structure, names
-        self._stability = Stability(structure, start)
+        self._stability, self._drift = Stability(structure, start), drift.Drift()
 
     def __call__(self, xyz: NDArray) -> dict[str, NDArray]:
-        columns: dict[str, NDArray] = {}
+        return self.begin(xyz)()
+
+    def begin(self, xyz: NDArray) -> Callable[[], dict[str, NDArray]]:
+        """Take a run's next frames. Most of the work is left to the answer, which any thread may call."""
+        wanted = set(drift.NAMES) & set(self._names)
+        return partial(self._finish, xyz, self._drift(self._stability.moves_nm(xyz)) if wanted else {})
+
+    def _finish(self, xyz: NDArray, columns: dict[str, NDArray]) -> dict[str, NDArray]:
         for group, compute in _GROUPS.items():
             if set(group) & set(self._names):
                 columns |= zip(group, compute(self, xyz).T, strict=True)
@@ -69,16 +78,17 @@ _GROUPS: dict[tuple[str, ...], Callable[[Featurizer, NDArray], NDArray]] = {
     ("clashes",): Featurizer._clashes,
     _ON_REQUEST: Featurizer._shape,
 }
-_ALL = [name for group in _GROUPS for name in group]
+_ALL = [name for group in (*_GROUPS, drift.NAMES) for name in group]
 _SETS = {
-    "default": [name for name in _ALL if name not in _ON_REQUEST],
+    "default": [name for name in _ALL if name not in (*_ON_REQUEST, *drift.NAMES)],
+    "classifier": [name for name in _ALL if name not in _ON_REQUEST],
     "deeptrajectory": [name for name in _ALL[: _ALL.index("dssp_retained")] if name != "dfire"],
     "all": _ALL,
 }
 
 
 def resolve_names(requested: Sequence[str]) -> list[str]:
-    """Feature names, with `default`, `deeptrajectory` and `all` spelled out."""
+    """Feature names, with the sets spelled out."""
     names = [name for given in requested or ["default"] for name in _SETS.get(given, [given])]
     if unknown := [name for name in names if name not in _ALL]:
         raise InvalidInput(f"there is no feature {unknown[0]!r}; choose from {', '.join([*_SETS, *_ALL])}")

@@ -25,7 +25,9 @@ class FeaturizationService(FeaturizationServiceServicer):
         names = resolve_names(request.features)
         with about(request.start.name):
             start = load_model(self._host.store, request.start) if request.HasField("start") else None
-        return measured(self._host, request.sources, lambda structure: Featurizer(structure, start or structure, names))
+        return measured(
+            self._host, request.sources, lambda structure: Featurizer(structure, start or structure, names).begin
+        )
 
     def Compare(self, request: messages.CompareRequest, context: ServicerContext) -> Iterator[Rows]:
         from foldkiln.featurization.sources import measured
@@ -34,7 +36,7 @@ class FeaturizationService(FeaturizationServiceServicer):
 
         with about(request.native.name):
             native = Native(load_model(self._host.store, request.native))
-        return measured(self._host, request.sources, lambda structure: partial(native.compare_frames, structure))
+        return measured(self._host, request.sources, lambda own: lambda xyz: partial(native.compare_frames, own, xyz))
 
     def AssessPool(self, request: messages.AssessPoolRequest, context: ServicerContext) -> messages.AssessPoolResponse:
         from foldkiln.featurization.assessment import assessed

@@ -10,6 +10,7 @@ from foldkiln.structure.geometry import close_pairs, pair_distances
 from foldkiln.structure.match import atoms_on_reference
 from foldkiln.structure.model import Structure
 from foldkiln.structure.residues import CA, SLOTS
+from foldkiln.structure.superpose import superposed_on_core
 from foldkiln.structure.trajectory import to_mdtraj
 
 # Best, Hummer and Eaton (2013).
@@ -32,6 +33,11 @@ class Stability:
             mdtraj.Trajectory(ca.copy(), None), mdtraj.Trajectory(start_ca.copy(), None), parallel=False
         )
         return np.column_stack([10 * rmsd_nm, [best_fit(frame, start_ca).gdt_ts for frame in ca]])
+
+    def moves_nm(self, xyz: NDArray) -> NDArray:
+        """(frames, shared, 3): each Cα's way from the start, once the rigid cores are superposed."""
+        start_ca = self._start.ca
+        return np.array([superposed_on_core(ca, ca, start_ca) for ca in xyz[:, self._shared, CA]]) - start_ca
 
     def retention(self, xyz: NDArray) -> NDArray:
         """(frames, 2): the share of residues that keep their DSSP-8 state, and the share Q of contacts kept."""

@@ -16,8 +16,9 @@ from foldkiln.classifier.card import CLASSES
 from foldkiln.classifier.inputs import PUBLISHED, RunStart
 from foldkiln.errors import InvalidInput
 from foldkiln.signals import DATASET_FORMAT, FEATURE_VERSION
+from foldkiln.structure.drift import Drift
 
-_KEYS = ("target", "sequence", "protocol", "start_score", "run", "time_ps", "gdt_ts", "gdt_ha", "class")
+_KEYS = ("target", "sequence", "protocol", "start_score", "run", "time_ps", "gdt_ts", "gdt_ha", "class", "ca_pm")
 _LABEL = "LABEL_D_GDTTS_COARSE_CRY"
 # Sequences that share most of the shorter one's words of this length are one protein.
 _WORD = 8
@@ -75,7 +76,7 @@ def _from_parquet(path: Path) -> Sample:
             f"it has format {about['format']} and features of version {about['features']}, where this foldkiln has "
             f"{DATASET_FORMAT} and {FEATURE_VERSION}; run its campaign again, which repeats no stored MD"
         )
-    table = parquet.read_table(path, columns=[name for name in schema.names if name != "ca_pm"], use_threads=False)
+    table = parquet.read_table(path, use_threads=False)
     columns = {field.name: table[field.name].to_numpy() for field in table.schema if field.type == pyarrow.float32()}
     runs = table["run"].to_numpy()
     if np.sum(runs == 0) != 1 or runs[0]:
@@ -84,7 +85,11 @@ def _from_parquet(path: Path) -> Sample:
     start = RunStart({name: first[name] for name in columns}, len(first["sequence"]), first["start_score"])
     columns |= {f"{name}_change": columns[name] - first[name] for name in ("gdt_ts", "gdt_ha")}
     columns["label"] = _labels(compute.index_in(table["class"], pyarrow.array(CLASSES)), "class")
-    return Sample(first["target"], first["sequence"], first["protocol"], start, _split(columns, runs)[1:])
+    ca_nm = compute.list_flatten(table["ca_pm"]).to_numpy().reshape(len(table), -1, 3) / np.float32(1000)
+    split = _split(columns | {"moves_nm": ca_nm - ca_nm[0]}, runs)[1:]
+    for run in split:
+        run |= Drift()(run.pop("moves_nm"))
+    return Sample(first["target"], first["sequence"], first["protocol"], start, split)
 
 
 def _from_csv(path: Path, gzipped: bool) -> Iterator[Sample]:

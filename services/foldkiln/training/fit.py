@@ -34,10 +34,16 @@ class Fitter:
         self._frames, self._plan, self._member = frames, plan, frames.folds(plan.members)
         torch.manual_seed(plan.seed)
         members = max(self._member.max() + 1, 1)
-        self.network = Network(frames.inputs.shape[1], plan.hidden_size, plan.layers, members, plan.dropout)
+        self.network = Network(
+            frames.inputs.shape[1], plan.hidden_size, plan.layers, members, plan.dropout, plan.preset != "paper"
+        )
         some = frames.inputs[(rows := frames.rows)[:: len(rows) // 100_000 + 1]].astype(float)
         self.network.centre.copy_(torch.tensor(some.mean(axis=0)))
         self.network.spread.copy_(torch.tensor(np.where(some.std(axis=0) > 1e-6, some.std(axis=0), 1)))
+        # Each protein counts alike, however many frames it has.
+        sizes = np.bincount(frames.family)
+        self._weights = np.ones(len(sizes)) if plan.preset == "paper" else 1 / sizes
+        self._weights /= self._weights[frames.family[rows]].mean()
         self._model = wrap(self.network)
         self._optimiser = torch.optim.Adam(self._model.parameters(), plan.learning_rate, weight_decay=plan.weight_decay)
         self.epochs_done = 0
@@ -107,6 +113,7 @@ class Fitter:
         losses = functional.cross_entropy(outputs[..., :-1].movedim(-1, 1), labels, weights, reduction="none")
         change = self._tensor(self._frames.change[rows]).expand(counts.shape)
         losses = losses + self._plan.change_weight * functional.huber_loss(outputs[..., -1], change, reduction="none")
+        losses = losses * self._tensor(self._weights[self._frames.family[rows]])
         return len(outputs) * (losses * counts).sum() / counts.sum().clamp(min=1)
 
     def _tensor(self, values: NDArray) -> torch.Tensor:
@@ -146,7 +153,7 @@ def _calibration(outputs: NDArray, labels: NDArray) -> tuple[NDArray, NDArray]:
         logs = log_softmax(outputs @ mixing(values) + values[2:], axis=1)
         return -logs[np.arange(len(labels)), labels].mean() + 1e-3 * values[2:] @ values[2:]
 
-    best = minimize(loss, np.array([1.0, 0.1, 0, 0, 0]), bounds=[(0.05, 5), (0, 5), *[(-10, 10)] * 3]).x
+    best = minimize(loss, np.array([1.0, 0.1, 0, 0, 0]), bounds=[(0.5, 5), (0, 5), *[(-10, 10)] * 3]).x
     return mixing(best), best[2:]
 
 

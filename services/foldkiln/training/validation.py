@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from foldkiln.classifier.inputs import DISTANCES, POTENTIALS
 from foldkiln.classifier.predict import decide
 from foldkiln.errors import InvalidInput
+from foldkiln.structure import drift
 from foldkiln.training.baselines import BASELINES, SINGLE_POTENTIAL, baseline_probabilities
 from foldkiln.training.dataset import Sample
 from foldkiln.training.fit import Fitter, predict, run_network
@@ -91,7 +92,7 @@ def _baseline_fold(name: str, frames: Frames, held_out: NDArray) -> Arrays:
 
 def _ablations(plan: TrainPlan) -> dict[str, dict[str, object]]:
     """DeepTrajectory's."""
-    others = [name for name in plan.input_names if not name.endswith(DISTANCES)]
+    others = [name for name in plan.input_names if not name.endswith((*DISTANCES, *drift.NAMES))]
     return {
         **({"no distance features": {"inputs": ",".join(others)}} if others else {}),
         # Each step keeps its number of frames.

@@ -58,7 +58,7 @@ class FeaturizeRequest(_message.Message):
 
     @_builtins.property
     def features(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """If empty: all but radius_of_gyration_nm and sasa_nm2."""
+        """Names, or the sets "default", "classifier", "deeptrajectory" and "all". If empty, "default"."""
 
     def __init__(
         self,

@@ -203,7 +203,7 @@ class RunStart(_message.Message):
     """Its `score` from ScoreModels, as a pool of one."""
     @_builtins.property
     def features(self) -> _common_pb2.Rows:
-        """One row, with the default features."""
+        """One row, with the "classifier" set of features."""
 
     def __init__(
         self,
@@ -227,7 +227,7 @@ class RunFrames(_message.Message):
     FRAMES_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def frames(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.Rows]:
-        """The default features, measured from the start, and time_ps. Without times, the frames' spacing is unknown."""
+        """The "classifier" set of features, measured from the start, and time_ps. Without times, the frames' spacing is unknown."""
 
     def __init__(
         self,
