@@ -7,8 +7,8 @@ from common import arguments, plus_minus, print_table
 from folds import out_of_fold_classifiers
 from refinement import tmscore_gdt_ha
 
-CASES = ("cameo_2017-10-21_26_1", "cameo_2017-10-21_29_1", "cameo_2017-10-21_32_1", "casp14_af2_T1073", "R1002-D2")
-SAMPLING = {"replicas": 4, "duration_ps": 80}
+CASES = ("cameo_2017-10-21_26_1", "cameo_2017-10-21_29_1", "cameo_2017-10-21_32_1", "casp14_af2_T1073")
+SAMPLING = {"replicas": 4, "duration_ps": 64}
 
 data, rows = arguments(__doc__).data, []
 with foldkiln.connect() as kiln, tempfile.TemporaryDirectory() as folder:

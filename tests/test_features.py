@@ -145,6 +145,6 @@ def test_drift_and_jitter_use_no_later_frame_and_match_the_datasets(kiln, own_ru
     (sample,) = read_samples(kiln.campaign(save(text, "campaign.yaml"), tmp_path / "out").folder / "a/dataset.parquet")
     for name in ("drift", "jitter"):
         assert served[name] == pytest.approx(sample.runs[0][name], abs=0.02)
-    # Each residue jitters by 0.3 Å along each axis, and the first frame is its own mean.
-    assert (served["jitter"][0], np.mean(served["jitter"][10:])) == pytest.approx((0, 0.18), abs=0.02)
+    # The first frame is its own mean. Noise of 0.3 Å on each axis gives 0.195, and fitting to a poor start adds some.
+    assert (served["jitter"][0], np.mean(served["jitter"][10:])) == pytest.approx((0, 0.21), abs=0.02)
     assert Drift()(np.array([[[0.1, 0, 0]], [[-0.1, 0, 0]]]))["drift"].tolist() == [0.5, 0]

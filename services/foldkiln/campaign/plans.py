@@ -147,7 +147,7 @@ class RefinePlan(Plan):
 
     def sampling(self) -> tuple[int, float]:
         """How many replicas, and the length of each."""
-        replicas, length_ps = 4, 500.0
+        replicas, length_ps = 4, 320.0
         if self.is_paper:
             replicas, length_ps = (5, 10_000.0) if resolve(self.recipe).is_biased else (8, 3000.0)
         return self.replicas or replicas, self.whole_frames(self.effort * (self.duration_ps or length_ps))

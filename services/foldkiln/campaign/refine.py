@@ -36,7 +36,9 @@ def refine(job: Job, request: campaign_pb2.RefineRequest) -> campaign_pb2.Result
     (pilot,) = job.part(0, 0).simulate([run(0, plan.whole_frames(min(_PILOT_PS, duration_ps)))], "preparing the system")
     if pilot.failure:
         raise SimulationFailed(f"{request.model.name}: {pilot.failure}")
-    minutes = replicas * (pilot.prepare_cpu_s / 60 + duration_ps / 1000 / max(pilot.ns_per_day, 0.01) * 24 * 60)
+    # The pilot's speed is low on a busy machine, and its CPU time is high by mdrun's start-up.
+    seconds_per_ps = min(86.4 / max(pilot.ns_per_day, 0.01), pilot.mdrun_cpu_s / pilot.simulated_ps)
+    minutes = replicas * (pilot.prepare_cpu_s + duration_ps * seconds_per_ps) / 60
     stage = f"sampling {replicas} × {duration_ps:g} ps, an estimated {minutes:.1f} core-minutes"
     runs = [run(replica, duration_ps) for replica in range(replicas)]
     if plan.steer:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from foldkiln.campaign.start import Start
 
 # Out of fold, how far the gap in GDT_TS between two of a pool's best models lies from the gap in their scores.
-GAP_ERROR = 0.08
+GAP_ERROR = 0.12
 _CURVES = 8
 _STABILITY = {
     "start_rmsd_angstrom": "Cα RMSD to the start, Å",
