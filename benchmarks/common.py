@@ -26,7 +26,9 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 def arguments(description: str, needs_data: bool = True, **flags: str) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=description)
     if needs_data:
-        parser.add_argument("data", type=Path, help="the benchmark data: pools/, refine/ and chains/")
+        parser.add_argument(
+            "data", type=lambda name: Path(name).absolute(), help="the benchmark data: pools/, refine/ and chains/"
+        )
     for name, meaning in flags.items():
         parser.add_argument(f"--{name}", action="store_true", help=meaning)
     return parser.parse_args()
@@ -66,7 +68,7 @@ def watched(pid: int, apart: int = 0) -> Iterator[dict[str, float]]:
     found, done, began = {"mb": 0.0}, threading.Event(), time.perf_counter()
 
     def watch() -> None:
-        while not done.wait(0.05):
+        while not (found["mb"] and done.wait(0.05)) and not done.is_set():
             with suppress(psutil.Error):
                 family = [process := psutil.Process(pid), *process.children(recursive=True)]
                 found["mb"] = max(found["mb"], sum(own.memory_info().rss for own in family if own.pid != apart) / 2**20)

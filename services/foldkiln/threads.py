@@ -1,8 +1,10 @@
 """Spread a stream of work over threads."""
 
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
 from typing import TypeVar
 
 Result = TypeVar("Result")
@@ -21,3 +23,14 @@ def in_order(calls: Iterable[Callable[[], Result]], threads: int) -> Iterator[Re
                 yield ahead.popleft().result()
         while ahead:
             yield ahead.popleft().result()
+
+
+def once(make: Callable[[], Result]) -> Callable[[], Result]:
+    """Like `functools.cache`, but threads that ask at the same time wait for one answer, and do not each make one."""
+    lock, cached = threading.Lock(), cache(make)
+
+    def made() -> Result:
+        with lock:
+            return cached()
+
+    return made

@@ -1,7 +1,5 @@
 """Score conformations with every potential."""
 
-from functools import cache
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,6 +11,7 @@ from foldkiln.featurization.potentials.pairs import Block, blocks
 from foldkiln.featurization.potentials.prefetch import prefetch
 from foldkiln.jit import kernel
 from foldkiln.structure.model import Structure
+from foldkiln.threads import once
 
 NAMES = (
     *("ddfire", "ddfire_1", "ddfire_2", "ddfire_3", "ddfire_4"),
@@ -41,7 +40,7 @@ def residue_energies(structure: Structure, xyz: NDArray) -> NDArray:
     return shares
 
 
-@cache
+@once
 def _shipped() -> Tables:
     return layout.expand(tables.load("potentials"))
 
