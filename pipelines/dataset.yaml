@@ -1,5 +1,6 @@
 # Training data: the default protocol on small cases from poor to excellent, and DeepTrajectory's five protocols on
-# those that have a pool. About 70 ns in all. The `tethered` targets also measure the default refinement.
+# those that have a pool. About 48 ns in all. The `tethered` targets also measure the default refinement.
+# datasets/refinement holds only some of these so far, and shorter; `make dataset` replaces them.
 #
 #   foldkiln campaign pipelines/dataset.yaml -o results/dataset
 root: ../../shared/data  # the benchmark data
