@@ -97,10 +97,10 @@ def selected_gain(kiln, own: Moves, job: Path, classifier: str) -> float:
 
 def main() -> None:
     data, runs = arguments(__doc__).data, []
-    # One job for each target: our own if there is one.
-    files = {
-        file.name.split(".")[0]: file for job in ("given", "tethered") for file in sorted(DATASET.glob(f"*.{job}.*"))
-    }
+    # One job for each target: our own if there is one, unless a dataset campaign left the frames of only the other.
+    files = [file for job in ("given", "tethered") for file in sorted(DATASET.glob(f"*.{job}.*"))]
+    files.sort(key=lambda file: CAMPAIGN.joinpath(*file.name.split(".")[:2]).exists())
+    files = dict(sorted({file.name.split(".")[0]: file for file in files}.items()))
     with foldkiln.connect() as kiln:
         classifiers = out_of_fold_classifiers(kiln)
         for target, file in files.items():
@@ -116,12 +116,10 @@ def main() -> None:
     groups = {band: [gains for quality, gains in runs if low <= quality < high] for band, (low, high) in bands.items()}
     groups = {f"{band} ({len(group)} starts)": group for band, group in groups.items() if len(group) > 1}
     ways = sorted(
-        {way: 0 for _, gains in runs for way in gains if isinstance(way, str)}, key=lambda way: "TMscore" in way
+        [way for way in runs[0][1] if isinstance(way, str) and all(way in gains for _, gains in runs)],
+        key=lambda way: "TMscore" in way,
     )
-    rows = (
-        (way, *(plus_minus([gains.get(way, np.nan) for gains in group], 1) for group in groups.values()))
-        for way in ways
-    )
+    rows = ((way, *(plus_minus([gains[way] for gains in group], 1) for group in groups.values())) for way in ways)
     print_table(("What is returned", *groups), rows)
 
 

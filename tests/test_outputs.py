@@ -98,3 +98,9 @@ def test_a_rerun_removes_only_what_would_now_mislead(kiln, tmp_path):
     (tmp_path / "run.json").write_text(json.dumps(record))
     output = kiln.rank(MODELS, tmp_path, static=True)
     assert {path.name for path in tmp_path.iterdir()} - set(output.files) == {"edited.tsv", "mine.txt"}
+
+
+def test_a_result_that_an_earlier_call_read_can_be_written_again(kiln, tmp_path):
+    first = kiln.rank(MODELS, tmp_path, static=True)
+    kiln.compare(first.best, native=NATIVE)
+    assert kiln.rank(MODELS, tmp_path, static=True).files == first.files

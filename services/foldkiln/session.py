@@ -12,7 +12,7 @@ from google.longrunning.operations_pb2 import ListOperationsRequest, Operation
 
 from foldkiln import client as grpc_client
 from foldkiln.errors import SimulationFailed
-from foldkiln.inputs import PathLike, Paths, existing, listed, writable_folder
+from foldkiln.inputs import PathLike, Paths, existing, listed
 from foldkiln.requests import filled
 from foldkiln.results import Campaign, Output, Ranking, Refinement, Training
 from foldkiln.rows import Table
@@ -53,20 +53,21 @@ class Session(Uploads):
 
     def rank(self, models: Paths, output: PathLike, **settings: Any) -> Ranking:
         request = campaign_pb2.RankRequest(settings=filled(campaign_pb2.RankSettings(), settings))
-        request.models.extend(self.models(models, folder := writable_folder(output)))
+        request.models.extend(self.models(models, folder := self.begin(output)))
         return self._results(Ranking, self.client.campaign.Rank(request), folder)
 
     def refine(self, model: PathLike, output: PathLike, pool: Paths = (), **settings: Any) -> Refinement:
+        folder = self.begin(output)
         request = campaign_pb2.RefineRequest(
             settings=filled(campaign_pb2.RefineSettings(), settings), model=self.model(model)
         )
-        request.pool.extend(self.models(pool, folder := writable_folder(output)))
+        request.pool.extend(self.models(pool, folder))
         return self._results(Refinement, self.client.campaign.Refine(request), folder)
 
     def select(
         self, trajectories: Paths, output: PathLike, *, topology: PathLike, start: PathLike, **settings: Any
     ) -> Refinement:
-        folder = writable_folder(output)
+        folder = self.begin(output)
         request = campaign_pb2.SelectRequest(
             settings=filled(campaign_pb2.SelectSettings(), settings),
             start=self.model(start),
@@ -77,7 +78,7 @@ class Session(Uploads):
     def campaign(self, file: PathLike, output: PathLike) -> Campaign:
         from foldkiln.campaign_file import read_campaign
 
-        request = read_campaign(existing(file), self, folder := writable_folder(output))
+        request = read_campaign(existing(file), self, folder := self.begin(output))
         return self._results(Campaign, self.client.campaign.RunCampaign(request), folder)
 
     def simulate(self, model: PathLike, output: PathLike, pool: Paths = (), **settings: Any) -> Output:
@@ -85,9 +86,9 @@ class Session(Uploads):
         from foldkiln.runtime.provenance import run_record
         from foldkiln.settings import fields_of
 
+        folder = self.begin(output)
         run = simulation_pb2.Run(model=self.model(model), pool=self.models(pool))
         filled(run, {"duration_ps": 100, **settings})
-        folder = writable_folder(output)
         operation = self.client.simulation.Simulate(simulation_pb2.SimulateRequest(runs=[run]))
         (result,) = self.client.wait(operation, simulation_pb2.SimulateResponse(), self.on_progress).results
         if result.failure:
@@ -120,7 +121,7 @@ class Session(Uploads):
 
     def train(self, datasets: Paths, output: PathLike, name: str = "trained", **settings: Any) -> Training:
         request = training_pb2.TrainRequest(name=name, settings=filled(training_pb2.TrainSettings(), settings))
-        folder = writable_folder(output)
+        folder = self.begin(output)
         request.datasets.extend(self.datasets(datasets))
         return self._results(Training, self.client.training.Train(request), folder)
 
@@ -143,7 +144,7 @@ class Session(Uploads):
             settings=filled(training_pb2.TrainSettings(), settings), skip_ablations=not (ablations and output)
         )
         with tempfile.TemporaryDirectory(prefix="foldkiln-") as scratch:
-            folder = writable_folder(output or scratch)
+            folder = self.begin(output or scratch)
             request.datasets.extend(self.datasets(datasets))
             return self._results(Output, self.client.training.EvaluateClassifier(request), folder).table("summary.tsv")
 

@@ -10,7 +10,16 @@ from pathlib import Path
 from foldkiln.client import Client, Content
 from foldkiln.errors import InvalidInput
 from foldkiln.files import digest_of
-from foldkiln.inputs import TRAJECTORY_SUFFIXES, PathLike, Paths, earlier_results, existing, listed, model_files
+from foldkiln.inputs import (
+    TRAJECTORY_SUFFIXES,
+    PathLike,
+    Paths,
+    earlier_results,
+    existing,
+    listed,
+    model_files,
+    writable_folder,
+)
 from foldkiln.threads import in_order
 from foldkiln.v1.campaign_pb2 import Results
 from foldkiln.v1.common_pb2 import Model, Trajectory, TypedFile
@@ -22,6 +31,11 @@ class Uploads:
     def __init__(self, client: Client) -> None:
         self.client = client
         self._inputs: set[Path] = set()
+
+    def begin(self, output: PathLike) -> Path:
+        """Start a verb that writes a folder. Its inputs are what is uploaded from now on."""
+        self._inputs = set()
+        return writable_folder(output)
 
     def models(self, paths: Paths, output: Path | None = None) -> list[Model]:
         """Upload the models in files, folders and archives."""
@@ -76,7 +90,7 @@ class Uploads:
 
         The results of targets that a campaign no longer names stay.
         """
-        inputs, self._inputs = self._inputs, set()
+        inputs = self._inputs
         for name in results.files:
             if Path(name).is_absolute() or ".." in Path(name).parts:
                 raise InvalidInput(f"the server named a result {name!r}, which lies outside {folder}")
