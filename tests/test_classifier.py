@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import subprocess
+import sys
 from itertools import pairwise
 
 import numpy as np
@@ -134,3 +136,10 @@ def test_normalising_by_the_whole_target_cannot_stream(kiln, copy_with):
     assert len(batch(kiln, RUN, classifier="acausal")[0].classes) == 251
     with pytest.raises(InvalidInput, match="needs whole runs"):
         streamed(kiln, [RUN], "acausal")
+
+
+def test_onnx_runtimes_telemetry_is_off(tmp_path):
+    """Where it is on, importing the library makes a device id and a queue of events in the user's cache."""
+    code = "import foldkiln.classifier.predict, os; print(os.environ['ORT_DISABLE_TELEMETRY'])"
+    assert subprocess.check_output([sys.executable, "-c", code], env={"HOME": str(tmp_path)}) == b"1\n"
+    assert not list(tmp_path.iterdir())

@@ -11,8 +11,6 @@ from foldkiln.classifier.card import CLASSES, Card
 from foldkiln.classifier.inputs import Columns, Inputs, RunStart, is_causal, target_scales
 from foldkiln.errors import InvalidInput
 
-onnxruntime.disable_telemetry_events()
-
 
 class Verdict(NamedTuple):
     probabilities: NDArray  # (frames, 3), in the order of CLASSES
