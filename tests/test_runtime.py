@@ -31,7 +31,9 @@ def test_an_interrupted_run_resumes_and_leaves_nothing_running(how, tmp_path):
     store = tmp_path / "store"
     environment = {"FOLDKILN_STORE": str(store), "FOLDKILN_SEGMENT_SECONDS": "1"}
     arguments = ["simulate", PEPTIDE, "-o", tmp_path / "out", "--duration-ps", "24", "--set", "frame_interval_ps=0.4"]
-    with subprocess.Popen([*COMMAND, *arguments], env={**os.environ, **environment}, start_new_session=True) as command:
+    # A shell's background job, as these tests may be, passes on that it ignores Ctrl-C.
+    line = ["env", "--default-signal=INT", *COMMAND, *arguments]
+    with subprocess.Popen(line, env={**os.environ, **environment}, start_new_session=True) as command:
         until(lambda: len(segments(store)) >= 2 and processes(store, "mdrun"))
         for worker in processes(store, "foldkiln.worker") if "worker" in how else ():
             os.kill(worker, signal.SIGKILL)
