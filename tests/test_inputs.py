@@ -10,14 +10,16 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from foldkiln import inputs, limits
+from foldkiln.campaign.model_files import Finished, to_model_cif, with_confidence
 from foldkiln.errors import InvalidInput
 from foldkiln.inputs import model_files
 from foldkiln.structure import trajectory
 from foldkiln.structure.compare import Native
 from foldkiln.structure.ligands import parse_ligands
 from foldkiln.structure.membrane import in_membrane
-from foldkiln.structure.read import read_model
+from foldkiln.structure.read import parse_models, read_model
 from foldkiln.structure.repair import repair
+from foldkiln.structure.residues import ATOMS
 from foldkiln.structure.superpose import superposed
 from foldkiln.structure.write import to_pdb
 from support import MODELS, PEPTIDE, as_mmcif, dimer, joined, mutated, renamed, shaken, turned, with_hetero
@@ -152,6 +154,26 @@ def test_a_complex_with_ligands_is_refined_around_them_and_gets_them_back(kiln, 
         moved_nm = np.nanmax(np.linalg.norm(read_model(refined).xyz - model.xyz, axis=2), axis=1)
         assert moved_nm[held].max() < 0.05 < moved_nm[~held].max()
         assert set(read_model(refined).chains) == {"A", "B"}
+
+
+@pytest.mark.parametrize("chain", ["A", "L"])
+def test_a_free_amino_acid_is_a_ligand_but_a_chains_last_residue_is_not(chain):
+    model = renamed(read_model(PEPTIDE), "A", 1)
+
+    def last_residue(chain, number, shift_nm):
+        places = [*model.xyz[-1, model.present[-1]], model.xyz[-1, 2] + 0.07]
+        names = [*ATOMS[model.types[-1]], "OXT"]
+        return [(f" {n}", "GLU", chain, number, xyz + shift_nm, n[0]) for n, xyz in zip(names, places, strict=True)]
+
+    text = with_hetero(model[:-1], last_residue("A", 10, 0) + last_residue(chain, 90, 2))
+    text = "".join(line for line in text.splitlines(True) if not line.startswith("TER"))
+    finished = Finished(model, np.full(len(model), 0.1), "")
+    ligands = parse_ligands(text.encode())
+    for written in (text, as_mmcif(text), with_confidence(finished, ligands), to_model_cif(finished, ligands, 0.5)):
+        assert parse_models(written.encode())[0].sequence == model.sequence
+        assert [(own.name, own[0].name, len(own[0])) for own in parse_ligands(written.encode()).chains] == [
+            (chain, "GLU", 10)
+        ]
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import cKDTree
 
-from foldkiln.structure.read import gemmi_structures, slot_of
+from foldkiln.structure.read import free_amino_acids, gemmi_structures, slot_of
 
 TOUCHING_NM = 0.45
 # MD programs' names for water, some of them cut to three letters.
@@ -50,9 +50,10 @@ def parse_ligands(data: bytes, index: int = 0) -> Ligands:
     structure.remove_hydrogens()
     chains = []
     for chain in structure[place]:
-        others = gemmi.Chain(chain.name)
-        for residue in chain:
-            if slot_of(residue.name, "CA") < 0 and not residue.is_water() and residue.name not in _WATER:
+        others, free = gemmi.Chain(chain.name), free_amino_acids(chain)
+        for number, residue in enumerate(chain):
+            is_protein = slot_of(residue.name, "CA") >= 0 and number not in free
+            if not is_protein and not residue.is_water() and residue.name not in _WATER:
                 # mmCIF lets an atom have no coordinates.
                 for atom in reversed(range(len(residue))):
                     if not residue[atom].pos.length() < 1e5:

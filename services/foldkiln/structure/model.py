@@ -11,7 +11,7 @@ from foldkiln.structure.residues import CA, EXISTS, LETTERS, C, N
 
 # Neighbours' Cα atoms are 0.38 nm apart; across one missing residue they are at least 0.5 nm apart.
 _LINKED_CA_NM = 0.45
-_LINKED_PEPTIDE_NM = 0.2
+LINKED_PEPTIDE_NM = 0.2
 _FRAGMENT_GAP = 100
 
 
@@ -64,7 +64,7 @@ class Structure:
         ca_nm = np.linalg.norm(np.diff(self.ca, axis=0), axis=1)
         # A chain's end may lie against the next chain's start: its Cα alone proves nothing there.
         stretched = (ca_nm < _LINKED_CA_NM) & (self.chains[1:] == self.chains[:-1])
-        return np.append((peptide_nm < _LINKED_PEPTIDE_NM) | stretched, False)
+        return np.append((peptide_nm < LINKED_PEPTIDE_NM) | stretched, False)
 
     @cached_property
     def chain_numbers(self) -> NDArray:

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from foldkiln.errors import InvalidInput
 from foldkiln.limits import MAX_MODEL_BYTES
-from foldkiln.structure.model import Structure
+from foldkiln.structure.model import LINKED_PEPTIDE_NM, Structure
 from foldkiln.structure.residues import ATOMS, CA, LETTERS, SLOTS, TYPE
 
 # PDB columns hold up to 9999.999 Å.
@@ -55,6 +55,9 @@ def parse_models(data: bytes) -> list[Structure]:
     """The protein of every model in a file. Hydrogens, water, ligands and nucleic acids are left out."""
     models = []
     for structure in gemmi_structures(data):
+        for chain in (chain for model in structure for chain in model):
+            for place in reversed(free_amino_acids(chain)):
+                del chain[place]
         with _as_damage():
             atoms = gemmi.FlatStructure(structure)
         models += [_from_gemmi(atoms, atoms.model_num == number) for number in dict.fromkeys(atoms.model_num.tolist())]
@@ -71,6 +74,18 @@ def gemmi_structures(data: bytes) -> list[gemmi.Structure]:
             blocks = (block for block in gemmi.cif.read_string(text) if block.find_values("_atom_site.Cartn_x"))
             return [gemmi.make_structure_from_block(block) for block in blocks]
         return [_parse_pdb(records) for part in _MODEL_EDGE.split(text) if (records := _RECORD.findall(part))]
+
+
+def free_amino_acids(chain: gemmi.Chain) -> list[int]:
+    """The places of those that are ligands: HETATM residues with a whole carboxylate, and no bond to the one before."""
+
+    def is_free(place: int) -> bool:
+        own = chain[place]
+        nitrogen, carbon = own.find_atom("N", "*"), place and chain[place - 1].find_atom("C", "*")
+        bonded = nitrogen and carbon and nitrogen.pos.dist(carbon.pos) < 10 * LINKED_PEPTIDE_NM
+        return slot_of(own.name, "CA") >= 0 and bool(own.find_atom("OXT", "*")) and not bonded
+
+    return [place for place, residue in enumerate(chain) if residue.het_flag == "H" and is_free(place)]
 
 
 @contextmanager
