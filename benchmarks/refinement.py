@@ -7,7 +7,6 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
-from pyarrow import parquet
 
 import foldkiln
 from common import DATASET, arguments, plus_minus, print_table
@@ -16,41 +15,14 @@ from foldkiln.classifier import registry
 from foldkiln.classifier.predict import Classifier
 from foldkiln.runtime.store import Store
 from foldkiln.structure.average import is_sound
-from foldkiln.structure.compare import best_fit
-from foldkiln.structure.match import match_residues, on_reference
 from foldkiln.structure.read import read_model
 from foldkiln.structure.repair import repair
 from foldkiln.structure.write import to_pdb
-from foldkiln.training.dataset import read_samples
 from folds import out_of_fold_classifiers
+from moves import Moves
 
-CAMPAIGN = Path("results/dataset")
+CAMPAIGN, RETURNED = Path("results/dataset"), "`refined_1.pdb` by TMscore"
 GRID = list(product((0.0, 0.75, 1.5, 3.0), (0.0, 0.03, 0.05, 0.08)))
-
-
-class Moves:
-    """A dataset file's frames as moves of the start's Cα atoms, and what any move gains."""
-
-    def __init__(self, file: Path, data: Path) -> None:
-        (self.sample,) = read_samples(file)
-        self.start, self.native = (
-            data / "refine" / self.sample.target / f"{name}.pdb.gz" for name in ("start", "native")
-        )
-        start, native, sequence = read_model(self.start), read_model(self.native), self.sample.sequence
-        self._index, self._native = (
-            match_residues(start[start.sequence.index(sequence) :][: len(sequence)], native),
-            native.ca,
-        )
-        self.first, *frames = np.reshape(parquet.read_table(file)["ca_pm"].to_pylist(), (-1, len(sequence), 3)) / 1000
-        self.moves, runs = frames - self.first, self.sample.runs
-        self.features = {name: np.concatenate([run[name] for run in runs]) for name in runs[0]}
-
-    def gain(self, move: np.ndarray) -> float:
-        moved = best_fit(on_reference(self.first + move, self._index), self._native)
-        return 100 * (moved.gdt_ha - self.sample.start.features["gdt_ha"])
-
-    def mean(self, weights: np.ndarray) -> np.ndarray:
-        return np.average(self.moves, axis=0, weights=weights)
 
 
 def averaging_gains(own: Moves, classifier: str) -> dict:
@@ -97,30 +69,34 @@ def selected_gain(kiln, own: Moves, job: Path, classifier: str) -> float:
 
 def main() -> None:
     data, runs = arguments(__doc__).data, []
-    # One job for each target: our own if there is one, unless a dataset campaign left the frames of only the other.
-    files = [file for job in ("given", "tethered") for file in sorted(DATASET.glob(f"*.{job}.*"))]
-    files.sort(key=lambda file: CAMPAIGN.joinpath(*file.name.split(".")[:2]).exists())
-    files = dict(sorted({file.name.split(".")[0]: file for file in files}.items()))
     with foldkiln.connect() as kiln:
         classifiers = out_of_fold_classifiers(kiln)
-        for target, file in files.items():
-            gains = averaging_gains(own := Moves(file, data), classifiers[target])
-            if (job := CAMPAIGN / target / file.name.split(".")[1]).exists():
-                gains["`refined_1.pdb` by TMscore"] = selected_gain(kiln, own, job, classifiers[target])
-            runs.append((own.sample.start.features["gdt_ts"], gains))
+        for file in sorted(DATASET.iterdir()):
+            target, job = file.stem.split(".")
+            # A decoy is a distorted native, which is easier than a prediction.
+            if job not in ("tethered", "short", "given") or target.startswith("decoys"):
+                continue
+            own = Moves(file, data)
+            if job == "tethered" or own.sample.start.features["gdt_ts"] > 0.9:
+                gains = averaging_gains(own, classifiers[target])
+                if (frames := CAMPAIGN / target / job).exists():
+                    gains[RETURNED] = selected_gain(kiln, own, frames, classifiers[target])
+                runs.append(("GDT_TS 50-88" if job == "tethered" else "Above 90", gains))
     for _, gains in runs:
         best = max(GRID, key=lambda key, own=gains: sum(other[key] for _, other in runs if other is not own))
         gains["The same, damped; settings cross-validated"] = gains[best]
 
-    bands = {"GDT_TS under 50": (0, 0.5), "50-88": (0.5, 0.885), "Above 90": (0.9, 1.01)}
-    groups = {band: [gains for quality, gains in runs if low <= quality < high] for band, (low, high) in bands.items()}
-    groups = {f"{band} ({len(group)} starts)": group for band, group in groups.items() if len(group) > 1}
-    ways = sorted(
-        [way for way in runs[0][1] if isinstance(way, str) and all(way in gains for _, gains in runs)],
-        key=lambda way: "TMscore" in way,
+    groups = {band: [gains for own, gains in runs if own == band] for band in sorted({band for band, _ in runs})[::-1]}
+
+    def cell(way: str, group: list[dict]) -> str:
+        values = [gains[way] for gains in group if way in gains]
+        return f"{plus_minus(values, 1)}{f' ({len(values)} starts)' * (len(values) < len(group))}" if values else ""
+
+    ways = [way for way in runs[0][1] if isinstance(way, str) and way != RETURNED]
+    print_table(
+        ("What is returned", *(f"{band} ({len(group)} starts)" for band, group in groups.items())),
+        ((way, *(cell(way, group) for group in groups.values())) for way in (*ways, RETURNED)),
     )
-    rows = ((way, *(plus_minus([gains[way] for gains in group], 1) for group in groups.values())) for way in ways)
-    print_table(("What is returned", *groups), rows)
 
 
 if __name__ == "__main__":
