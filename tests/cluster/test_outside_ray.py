@@ -4,12 +4,25 @@ import os
 import secrets
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
+
+import psutil
 
 from support import free_port, run, synthetic_dataset, until
 
 
-def test_training_runs_on_the_cluster_at_ray_address(tmp_path_factory, tmp_path):
+def kill_first_client_server(head):
+    def servers():
+        with suppress(psutil.Error):
+            return [own for own in head.children(recursive=True) if "--mode=specific-server" in " ".join(own.cmdline())]
+
+    until(servers)
+    servers()[0].kill()
+
+
+def test_training_runs_on_the_cluster_at_ray_address_though_its_first_connection_fails(tmp_path_factory, tmp_path):
     home, port = tmp_path_factory.mktemp("r", numbered=False), free_port()
     # This file keeps Ray from asking the clouds' metadata addresses.
     (home / "ray_bootstrap_config.yaml").write_text("{}")
@@ -23,7 +36,10 @@ def test_training_runs_on_the_cluster_at_ray_address(tmp_path_factory, tmp_path)
         try:
             until(lambda: list(home.glob("session_*/logs/ray_client_server*")))
             arguments = ("train", synthetic_dataset(tmp_path / "data"), "-o", tmp_path, "--epochs", "2")
-            assert "Trained" in run(*arguments, RAY_ADDRESS=f"ray://127.0.0.1:{client}", **shared).stderr
+            with ThreadPoolExecutor() as pool:
+                killed = pool.submit(kill_first_client_server, psutil.Process(head.pid))
+                assert "Trained" in run(*arguments, RAY_ADDRESS=f"ray://127.0.0.1:{client}", **shared).stderr
+            killed.result()
             assert any("RayTrainWorker" in log.read_text() for log in home.glob("session_*/logs/worker-*.out"))
         finally:
             head.terminate()

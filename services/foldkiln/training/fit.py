@@ -83,11 +83,12 @@ class Fitter:
             return Fitted(self.network, 0.0 if self._plan.preset == "paper" else _PRECISION, held_out)
         rows = self._frames.rows
         outputs = run_network(self.network, self._frames)[self._member[rows], np.arange(len(rows))]
-        mixing, bias = _calibration(outputs.astype(float), self._frames.labels[rows])
+        labels, weights = self._frames.labels[rows], self._weights[self._frames.family[rows]]
+        mixing, bias = _calibration(outputs.astype(float), labels, weights)
         self.network.mixing.copy_(torch.tensor(mixing))
         self.network.bias.copy_(torch.tensor(bias))
         held_out[rows] = self.network.probabilities(self._tensor(outputs)).cpu().numpy()
-        return Fitted(self.network, _threshold(held_out[rows, 0], self._frames.labels[rows] == 0), held_out)
+        return Fitted(self.network, _threshold(held_out[rows, 0], labels == 0, weights), held_out)
 
     def checkpoint(self) -> bytes:
         """Arrays alone, so that nothing need be unpickled."""
@@ -140,7 +141,7 @@ def predict(network: Network, frames: Frames) -> NDArray:
     return network.probabilities(outputs).cpu().numpy()
 
 
-def _calibration(outputs: NDArray, labels: NDArray) -> tuple[NDArray, NDArray]:
+def _calibration(outputs: NDArray, labels: NDArray, weights: NDArray) -> tuple[NDArray, NDArray]:
     """A temperature for the logits, a weight for the change and a bias for each class, by maximum likelihood.
 
     Leaving a protein out tilts the rest away from it, so a free fit to few proteins could turn the order around.
@@ -151,15 +152,15 @@ def _calibration(outputs: NDArray, labels: NDArray) -> tuple[NDArray, NDArray]:
 
     def loss(values: NDArray) -> float:
         logs = log_softmax(outputs @ mixing(values) + values[2:], axis=1)
-        return -logs[np.arange(len(labels)), labels].mean() + 1e-3 * values[2:] @ values[2:]
+        return -np.average(logs[np.arange(len(labels)), labels], weights=weights) + 1e-3 * values[2:] @ values[2:]
 
     best = minimize(loss, np.array([1.0, 0.1, 0, 0, 0]), bounds=[(0.5, 5), (0, 5), *[(-10, 10)] * 3]).x
     return mixing(best), best[2:]
 
 
-def _threshold(p_improved: NDArray, improved: NDArray) -> float:
+def _threshold(p_improved: NDArray, improved: NDArray, weights: NDArray) -> float:
     """The lowest at which the precision is reached. Failing that, the calibrated probability must be that high."""
     order = np.argsort(-p_improved)
-    hits = np.cumsum(improved[order])
-    reached = (hits / np.arange(1, len(hits) + 1) >= _PRECISION) & (hits >= _LEAST_RECALL * improved.sum())
+    hits = np.cumsum((weights * improved)[order])
+    reached = (hits / np.cumsum(weights[order]) >= _PRECISION) & (hits >= _LEAST_RECALL * hits[-1])
     return float(p_improved[order][reached].min()) if reached.any() else _PRECISION

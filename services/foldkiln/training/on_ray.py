@@ -72,12 +72,23 @@ def _ray(plan: TrainPlan, data_bytes: int) -> Iterator[tuple[Any, str]]:
         import ray
 
         try:
-            ray.init(**options)
+            _connect(ray, options)
             yield ray, home if private else ""
         except ConnectionError as error:
-            raise FoldkilnError(f"cannot reach Ray: {error}") from error
+            raise FoldkilnError(f"cannot reach Ray: {str(error).strip().splitlines()[-1]}") from error
         finally:
             ray.shutdown()
+
+
+def _connect(ray: Any, options: dict[str, Any], tries: int = 3) -> None:
+    """The process that a cluster forks for each client now and then dies at once (Ray's issue 63202)."""
+    try:
+        ray.init(**options)
+    except ConnectionAbortedError:
+        if tries == 1:
+            raise
+        ray.shutdown()
+        _connect(ray, options, tries - 1)
 
 
 def _drive(frames: list[Any], plan: TrainPlan, storage: tuple[Any, str], rendezvous: str) -> bytes:
