@@ -1,4 +1,4 @@
-# The runs behind datasets/refinement, apart from those of tuning.yaml and dataset-given-runs.yaml. About 11 ns.
+# The runs behind datasets/refinement, apart from those of tuning.yaml and dataset-given-runs.yaml. About 18 ns.
 #
 #   foldkiln campaign pipelines/dataset.yaml -o results/dataset && make dataset
 root: ../../shared/data  # the benchmark data
@@ -6,8 +6,14 @@ dataset: true
 
 targets:
   # The default refinement, which benchmarks/refinement.py measures.
+  - {name: R1002-D2/tethered, start: refine/R1002-D2/start.pdb.gz, native: refine/R1002-D2/native.pdb.gz}
   - {name: cameo_2017-10-21_26_1/tethered, start: refine/cameo_2017-10-21_26_1/start.pdb.gz, native: refine/cameo_2017-10-21_26_1/native.pdb.gz}
+  - {name: cameo_2017-10-21_29_1/tethered, start: refine/cameo_2017-10-21_29_1/start.pdb.gz, native: refine/cameo_2017-10-21_29_1/native.pdb.gz}
+  - {name: cameo_2017-10-21_32_1/tethered, start: refine/cameo_2017-10-21_32_1/start.pdb.gz, native: refine/cameo_2017-10-21_32_1/native.pdb.gz,
+     refine: {seed: 1}}
   - {name: cameo_2017-11-04_76_1/tethered, start: refine/cameo_2017-11-04_76_1/start.pdb.gz, native: refine/cameo_2017-11-04_76_1/native.pdb.gz}
+  - {name: casp12_T0892D1/tethered, start: refine/casp12_T0892D1/start.pdb.gz, native: refine/casp12_T0892D1/native.pdb.gz}
+  - {name: casp14_af2_T1073/tethered, start: refine/casp14_af2_T1073/start.pdb.gz, native: refine/casp14_af2_T1073/native.pdb.gz}
 
   # The default recipe at other lengths, on starts from poor to excellent.
   - {name: cameo_2017-10-21_32_1/long, start: refine/cameo_2017-10-21_32_1/start.pdb.gz, native: refine/cameo_2017-10-21_32_1/native.pdb.gz,

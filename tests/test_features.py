@@ -9,8 +9,7 @@ from foldkiln import tables
 from foldkiln.errors import InvalidInput
 from foldkiln.featurization.features import Featurizer, resolve_names
 from foldkiln.featurization.stability import Stability
-from foldkiln.structure import trajectory
-from foldkiln.structure.drift import Drift
+from foldkiln.structure import drift, trajectory
 from foldkiln.structure.read import read_model
 from foldkiln.structure.residues import CA, CB
 from foldkiln.structure.stereochemistry import BOND
@@ -139,12 +138,19 @@ def test_drift_and_jitter_use_no_later_frame_and_match_the_datasets(kiln, own_ru
     # Chunks of 5 frames.
     monkeypatch.setattr(trajectory, "_CHUNK_RESIDUES", 175)
     start = MODELS / "model_c.pdb"
-    served = kiln.features(own_run[0], topology=own_run[1], start=start, names=["drift", "jitter"])
+    served = kiln.features(own_run[0], topology=own_run[1], start=start, names=drift.NAMES)
     files = f"start: {start}, native: {NATIVE}, trajectories: run.xtc, topology: run.gro"
     text = f"targets: [{{name: a, {files}, dataset: true}}]"
     (sample,) = read_samples(kiln.campaign(save(text, "campaign.yaml"), tmp_path / "out").folder / "a/dataset.parquet")
-    for name in ("drift", "jitter"):
+    for name in drift.NAMES:
         assert served[name] == pytest.approx(sample.runs[0][name], abs=0.02)
     # The first frame is its own mean. Noise of 0.3 Å on each axis gives 0.195, and fitting to a poor start adds some.
     assert (served["jitter"][0], np.mean(served["jitter"][10:])) == pytest.approx((0, 0.21), abs=0.02)
-    assert Drift()(np.array([[[0.1, 0, 0]], [[-0.1, 0, 0]]]))["drift"].tolist() == [0.5, 0]
+    assert drift.Drift()(np.array([[[0.1, 0, 0]], [[-0.1, 0, 0]]]))["drift"].tolist() == [0.5, 0]
+
+
+def test_a_residue_has_settled_only_if_it_moved_further_than_it_shakes():
+    signs = np.resize([1, -1], 4000)[:, None, None]
+    moved, shaking = np.full((4000, 1, 3), [0.1, 0, 0]), signs * np.array([0, 0.2, 0])
+    last = [drift.Drift()(moves)["settled"][-1] for moves in (moved, moved + shaking / 4, moved + shaking, shaking)]
+    assert last == pytest.approx([0.5, 0.3, 0, 0], abs=0.005)

@@ -26,15 +26,16 @@ PUBLISHED = {
     "N_GDTTS_SM": "start_gdt_ts",
 }
 _STABILITY = ("dssp_retained", "contacts_retained")
+_SIGNALS = ("contact", "orientation", "torsion")
 # The other features are sums over the protein.
-_PER_RESIDUE = ("contact", "orientation", "torsion", *DISTANCES, *_STABILITY, *drift.NAMES)
-_QUALITY = (*POTENTIALS, "contact", "orientation", "torsion")
+_PER_RESIDUE = (*_SIGNALS, *DISTANCES, *_STABILITY, *drift.NAMES)
 
 # An input is a view and a feature.
 GROUPS = {
-    "running": [f"running:{name}" for name in _QUALITY],
-    "reference": [f"reference:{name}" for name in _QUALITY],
-    "level": [f"level:{name}" for name in _QUALITY],
+    "running": [f"running:{name}" for name in (*POTENTIALS, *_SIGNALS)],
+    "reference": [f"reference:{name}" for name in _SIGNALS],
+    "level": [f"level:{name}" for name in _SIGNALS],
+    "potentials": [f"{view}:{name}" for view in ("level", "reference") for name in POTENTIALS],
     "distance": [f"{view}:{name}" for view in ("level", "running") for name in DISTANCES],
     "stability": [f"{view}:{name}" for view in ("level", "running") for name in _STABILITY],
     "mean": [f"level:{name}" for name in drift.NAMES],

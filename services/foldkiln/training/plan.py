@@ -12,17 +12,17 @@ from foldkiln.settings import Settings
 class TrainPlan(Settings):
     preset: Literal["fast", "paper"] = "fast"
     inputs: str = "running,level,reference,mean,quality"
-    hidden_size: int = Field(8, ge=1, le=4096)
+    hidden_size: int = Field(4, ge=1, le=4096)
     layers: int = Field(1, ge=1, le=16)
     members: int = Field(4, ge=1, le=16)
     sequence_length: int = Field(25, ge=1, le=10_000)
     batch_size: int = Field(64, ge=1, le=10_000)
-    epochs: int = Field(10, ge=1, le=10_000)
-    learning_rate: float = Field(0.01, gt=0, le=1)
-    weight_decay: float = Field(0.05, ge=0, le=1)
+    epochs: int = Field(8, ge=1, le=10_000)
+    learning_rate: float = Field(0.04, gt=0, le=1)
+    weight_decay: float = Field(0.02, ge=0, le=1)
     dropout: float = Field(0.1, ge=0, lt=1)
     change_weight: float = Field(1.0, ge=0, le=100)
-    offset_noise: float = Field(0.4, ge=0, le=10)
+    offset_noise: float = Field(0.15, ge=0, le=10)
     seed: int = Field(0, ge=0, le=1_000_000)
     workers: int = Field(1, ge=1, le=64)
     gpu: bool | None = None
