@@ -140,6 +140,16 @@ def test_a_fit_learns_resumes_exactly_and_exports_the_same_network(samples):
     np.testing.assert_allclose(served[1].probabilities, predict(fitted.network, frames)[60:120], atol=1e-5)
 
 
+def test_a_protein_with_many_frames_does_not_sway_the_calibration(samples):
+    plan = resolve(QUICK | {"inputs": "running:bond", "epochs": 2})
+    frames = Frames.of([*samples, *samples[:1] * 8], plan.input_names)
+    frames = replace(frames, labels=np.where(frames.family == frames.family[0], 0, frames.labels))
+    list((fitter := Fitter(frames, plan)).epochs())
+    weights = 1 / np.bincount(frames.family)[frames.family]
+    said, real = (np.average(own, weights=weights) for own in (fitter.finish().held_out[:, 0], frames.labels == 0))
+    assert said == pytest.approx(real, abs=0.02) and np.mean(frames.labels == 0) > real + 0.2
+
+
 def test_the_reported_folds_labels_play_no_part_in_its_fit(samples):
     plan = resolve(QUICK | {"epochs": 2})
     frames = Frames.of(samples, plan.input_names)
