@@ -22,6 +22,8 @@ from folds import out_of_fold_classifiers
 from moves import Moves
 
 CAMPAIGN, RETURNED = Path("results/dataset"), "`refined_1.pdb` by TMscore"
+# The jobs that are default refinements, or half as long.
+DEFAULT = ("tethered", "half")
 GRID = list(product((0.0, 0.75, 1.5, 3.0), (0.0, 0.03, 0.05, 0.08)))
 
 
@@ -74,14 +76,14 @@ def main() -> None:
         for file in sorted(DATASET.iterdir()):
             target, job = file.stem.split(".")
             # A decoy is a distorted native, which is easier than a prediction.
-            if job not in ("tethered", "short", "given") or target.startswith("decoys"):
+            if job not in (*DEFAULT, "short", "given") or target.startswith("decoys"):
                 continue
             own = Moves(file, data)
-            if job == "tethered" or own.sample.start.features["gdt_ts"] > 0.9:
+            if job in DEFAULT or own.sample.start.features["gdt_ts"] > 0.9:
                 gains = averaging_gains(own, classifiers[target])
                 if (frames := CAMPAIGN / target / job).exists():
                     gains[RETURNED] = selected_gain(kiln, own, frames, classifiers[target])
-                runs.append(("GDT_TS 50-88" if job == "tethered" else "Above 90", gains))
+                runs.append(("GDT_TS 50-88" if job in DEFAULT else "Above 90", gains))
     for _, gains in runs:
         best = max(GRID, key=lambda key, own=gains: sum(other[key] for _, other in runs if other is not own))
         gains["The same, damped; settings cross-validated"] = gains[best]

@@ -151,8 +151,10 @@ def test_a_complex_with_ligands_is_refined_around_them_and_gets_them_back(kiln, 
         ]
         assert [atom[:2] for atom in atoms] == [("A", "Zn"), ("L", "Cl"), ("D", "P")]
         np.testing.assert_allclose([atom[2:] for atom in atoms], 10 * np.array(outside[:3]), atol=2e-3)
-        moved_nm = np.nanmax(np.linalg.norm(read_model(refined).xyz - model.xyz, axis=2), axis=1)
-        assert moved_nm[held].max() < 0.05 < moved_nm[~held].max()
+        moved_nm = np.nanmax(
+            np.linalg.norm(read_model(refined).xyz - repair(read_model(path)).structure.xyz, axis=2), axis=1
+        )
+        assert moved_nm[held].max() < 0.02 < 0.05 < moved_nm[~held].max()
         assert set(read_model(refined).chains) == {"A", "B"}
 
 

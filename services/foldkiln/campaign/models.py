@@ -37,8 +37,8 @@ def five_models(start: Start, weighted: Mean, even: Mean) -> tuple[list[Finished
     for origin, (mean, ca_move_nm) in candidates.items():
         # Each residue keeps the mean's shape, wherever its Cα goes.
         move_nm = mean.move_nm + (ca_move_nm - mean.move_nm[:, CA])[:, None]
-        pinned = (held | start.ligands.near(sound.xyz + move_nm, _CROWDING_NM))[:, None]
-        if model := rebuilt(sound, np.where(pinned[..., None], 0, move_nm), np.where(pinned, 0, mean.spread_nm)):
+        pinned = held | start.ligands.near(sound.xyz + move_nm, _CROWDING_NM)
+        if model := rebuilt(sound, move_nm, mean.spread_nm, pinned):
             models.append(Finished(model, errors_nm, origin))
     repaired = Finished(sound, errors_nm, "the start, repaired")
     if (lost := len(candidates) - len(models)) > 0:
