@@ -201,11 +201,16 @@ def test_two_ray_workers_finish_from_the_checkpoint_after_one_is_killed(dataset,
     arguments = ["train", dataset, "-o", tmp_path, "--name", "survivor", "--workers", "2", "--no-gpu", *settings]
     store, seen = Path(os.environ["FOLDKILN_STORE"]), []
 
-    def newest_epoch():
+    pattern = "operations/train-*/checkpoints/epoch-*"
+    other_tests = set(store.glob(pattern))
+
+    def epochs():
         with suppress(FileNotFoundError):
-            seen.extend(
-                sorted({int(path.name[6:]) for path in store.glob("operations/train-*/checkpoints/epoch-*")})[-1:]
-            )
+            return {int(path.name[6:]) for path in set(store.glob(pattern)) - other_tests}
+        return set()
+
+    def newest_epoch():
+        seen.extend(epochs())
         return max(seen, default=0)
 
     with subprocess.Popen([*COMMAND, *arguments]) as command:
@@ -222,8 +227,7 @@ def test_two_ray_workers_finish_from_the_checkpoint_after_one_is_killed(dataset,
                     assert all(ipaddress.ip_address(end.removeprefix("::ffff:")).is_loopback for end in ends)
             earliest = set()
             while command.poll() is None:
-                with suppress(FileNotFoundError):
-                    earliest |= {int(path.name[6:]) for path in store.glob("operations/train-*/checkpoints/epoch-*")}
+                earliest |= epochs()
                 time.sleep(0.02)
         finally:
             command.terminate()
