@@ -32,13 +32,12 @@ def out_of_fold(samples, plan):
 def variants(plan):
     groups = plan.inputs.split(",")
     yield "The default", {}
-    for group in ("running", "reference", "level", "distance", "stability", "mean", "quality"):
+    for group in ("running", "reference", "level", "potentials", "distance", "stability", "mean", "quality"):
         changed = [own for own in groups if own != group] if group in groups else [*groups, group]
         yield f"{'Without' if group in groups else 'With'} `{group}`", {"inputs": ",".join(changed)}
     yield "Without regressing the change", {"change_weight": 0}
     yield "The paper's inputs", {"inputs": "paper"}
-    for size in (4, 64):
-        yield f"{size} hidden units", {"hidden_size": size}
+    yield "32 hidden units", {"hidden_size": 32}
 
 
 def main():

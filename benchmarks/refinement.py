@@ -10,7 +10,7 @@ import numpy as np
 
 import foldkiln
 from common import DATASET, arguments, plus_minus, print_table
-from foldkiln.campaign.choice import energy_merit, frame_weights, trusted_ca_move
+from foldkiln.campaign.choice import energy_merit, frame_weights, joint_merit, trusted_ca_move
 from foldkiln.classifier import registry
 from foldkiln.classifier.predict import Classifier
 from foldkiln.runtime.store import Store
@@ -22,23 +22,23 @@ from folds import out_of_fold_classifiers
 from moves import Moves
 
 CAMPAIGN, RETURNED = Path("results/dataset"), "`refined_1.pdb` by TMscore"
-# The jobs that are default refinements, or half as long.
-DEFAULT = ("tethered", "half")
-GRID = list(product((0.0, 0.75, 1.5, 3.0), (0.0, 0.03, 0.05, 0.08)))
+GRID = list(product((0.0, 0.75, 1.5, 3.0), (0.0, 0.03, 0.05, 0.065, 0.08)))
 
 
 def averaging_gains(own: Moves, classifier: str) -> dict:
     saved = registry.find(Store(), classifier)
     verdicts = Classifier(saved.card, saved.onnx(Store())).classify(own.sample.start, own.sample.runs)
     probabilities, dfire = np.concatenate([verdict.probabilities for verdict in verdicts]), own.features["dfire"]
-    merit = np.log(probabilities[:, 0] / probabilities[:, 2])
+    log_odds = np.log(probabilities[:, 0] / probabilities[:, 2])
+    merit = joint_merit(log_odds, own.features)
     gains = {
         "A random frame": 100 * own.features["gdt_ha_change"].mean(),
         "The frame with the best DFIRE": own.gain(own.moves[dfire.argmin()]),
         "Mean of all frames": own.gain(own.moves.mean(axis=0)),
         "Mean of the best quarter by DFIRE": own.gain(own.mean(dfire <= np.quantile(dfire, 0.25))),
         "Weighted by three potentials": own.gain(own.mean(frame_weights(energy_merit(own.features)))),
-        "Weighted by the classifier": own.gain(own.mean(frame_weights(merit))),
+        "Weighted by the classifier": own.gain(own.mean(frame_weights(log_odds))),
+        "Weighted by both": own.gain(own.mean(frame_weights(merit))),
     }
     for sharpness, noise_nm in GRID:
         gains[sharpness, noise_nm] = own.gain(
@@ -76,14 +76,14 @@ def main() -> None:
         for file in sorted(DATASET.iterdir()):
             target, job = file.stem.split(".")
             # A decoy is a distorted native, which is easier than a prediction.
-            if job not in (*DEFAULT, "short", "given") or target.startswith("decoys"):
+            if job not in ("tethered", "short", "given") or target.startswith("decoys"):
                 continue
             own = Moves(file, data)
-            if job in DEFAULT or own.sample.start.features["gdt_ts"] > 0.9:
+            if job == "tethered" or own.sample.start.features["gdt_ts"] > 0.9:
                 gains = averaging_gains(own, classifiers[target])
                 if (frames := CAMPAIGN / target / job).exists():
                     gains[RETURNED] = selected_gain(kiln, own, frames, classifiers[target])
-                runs.append(("GDT_TS 50-88" if job in DEFAULT else "Above 90", gains))
+                runs.append(("GDT_TS 50-88" if job == "tethered" else "Above 90", gains))
     for _, gains in runs:
         best = max(GRID, key=lambda key, own=gains: sum(other[key] for _, other in runs if other is not own))
         gains["The same, damped; settings cross-validated"] = gains[best]

@@ -11,7 +11,10 @@ from folds import out_of_fold_classifiers
 from moves import entries
 from refinement import tmscore_gdt_ha
 
-CASES = ("cameo_2017-10-21_26_1", "cameo_2017-10-21_29_1", "cameo_2017-10-21_32_1", "R1002-D2", "casp14_af2_T1073")
+CASES = (
+    *("cameo_2017-10-21_26_1", "cameo_2017-10-21_29_1", "cameo_2017-10-21_32_1", "cameo_2017-10-28_134_1"),
+    *("R1002-D2", "casp12_T0892D1", "casp12_T0893D1", "casp14_af2_T1073"),
+)
 
 data, rows = arguments(__doc__).data, []
 with foldkiln.connect() as kiln, tempfile.TemporaryDirectory() as folder:

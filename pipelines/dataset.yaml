@@ -1,17 +1,20 @@
-# The runs behind datasets/refinement, apart from those of tuning.yaml and dataset-given-runs.yaml. About 22 ns.
+# The runs behind datasets/refinement, apart from those of tuning.yaml and dataset-given-runs.yaml. About 23 ns.
 #
 #   foldkiln campaign pipelines/dataset.yaml -o results/dataset && make dataset
 root: ../../shared/data  # the benchmark data
 dataset: true
+refine: {steer: false}
 
 targets:
-  # The default refinement, or half of it, which benchmarks/refinement.py measures.
+  # The default refinement without steering, which benchmarks/refinement.py measures.
   - {name: R1002-D2/tethered, start: refine/R1002-D2/start.pdb.gz, native: refine/R1002-D2/native.pdb.gz}
   - {name: cameo_2017-10-21_26_1/tethered, start: refine/cameo_2017-10-21_26_1/start.pdb.gz, native: refine/cameo_2017-10-21_26_1/native.pdb.gz}
   - {name: cameo_2017-10-21_29_1/tethered, start: refine/cameo_2017-10-21_29_1/start.pdb.gz, native: refine/cameo_2017-10-21_29_1/native.pdb.gz}
   - {name: cameo_2017-10-21_32_1/tethered, start: refine/cameo_2017-10-21_32_1/start.pdb.gz, native: refine/cameo_2017-10-21_32_1/native.pdb.gz,
      refine: {seed: 1}}
   - {name: cameo_2017-10-28_134_1/tethered, start: refine/cameo_2017-10-28_134_1/start.pdb.gz, native: refine/cameo_2017-10-28_134_1/native.pdb.gz}
+  - {name: cameo_2017-10-28_62_1/tethered, start: refine/cameo_2017-10-28_62_1/start.pdb.gz, native: refine/cameo_2017-10-28_62_1/native.pdb.gz,
+     refine: {seed: 1}}
   - {name: cameo_2017-11-04_76_1/tethered, start: refine/cameo_2017-11-04_76_1/start.pdb.gz, native: refine/cameo_2017-11-04_76_1/native.pdb.gz}
   - {name: cameo_2017-11-11_16_2/tethered, start: pools/cameo/2017-11-11_16_2/models/multicom_4.pdb.gz, native: pools/cameo/2017-11-11_16_2/native.pdb.gz}
   - {name: casp12_T0892D1/tethered, start: refine/casp12_T0892D1/start.pdb.gz, native: refine/casp12_T0892D1/native.pdb.gz}

@@ -3,7 +3,10 @@
 import json
 
 import numpy as np
+import pytest
 
+from foldkiln.campaign.choice import frame_weights, joint_merit
+from foldkiln.campaign.plans import RefinePlan
 from foldkiln.campaign.steering import restarts
 from foldkiln.classifier.network import Network
 from foldkiln.classifier.registry import SHIPPED_FOLDER
@@ -20,6 +23,13 @@ def test_decayed_replicas_give_way_to_the_best_recent_snapshots():
     peaked = np.exp(-((np.arange(40) - 33) ** 2) / 8) + 1
     assert restarts([flat - 2, rising, peaked, flat - 0.5], 10) == {0: (2, 33), 3: (1, 39)}
     assert restarts([flat - 1, flat - 1.1], 10) == restarts([flat + 1, flat + 3], 10) == restarts([flat - 5], 10) == {}
+
+
+def test_only_long_tethered_replicas_are_steered_unasked():
+    plain = [{"steer": False}, {"replicas": 1}, {"effort": 0.4}, {"recipe": {"protocol": "no_rst"}}]
+    steered = [{}, {"effort": 0.5}, {"effort": 0.1, "steer": True}]
+    assert not any(RefinePlan.checked(own).is_steered for own in [*plain, {"recipe": {"preset": "paper"}}])
+    assert all(RefinePlan.checked(own).is_steered for own in steered)
 
 
 def test_a_run_restarts_from_a_snapshot_and_is_still_tied_to_its_model(kiln):
@@ -57,7 +67,10 @@ def test_steering_restarts_replicas_and_simulates_no_more(kiln, tmp_path):
     assert len(snapshots["run"]) == 16
     assert f"Steering restarted {max(snapshots['run']) - 2:.0f} replicas from better snapshots." in output.notes
     assert max(snapshots["run"]) > 2
-    assert np.corrcoef(np.log(np.add(snapshots["weight"], 1e-3)), snapshots["start_rmsd_angstrom"])[0, 1] < -0.8
+    columns = {name: np.array(values) for name, values in snapshots.items()}
+    assert np.corrcoef(columns["p_decreased"], columns["start_rmsd_angstrom"])[0, 1] > 0.7
+    merit = joint_merit(np.log(columns["p_improved"] / columns["p_decreased"]), columns)
+    assert columns["weight"] == pytest.approx(16 * frame_weights(merit), rel=0.05, abs=0.02)
     assert json.loads((output.folder / "run.json").read_text())["versions"]["classifier"] == name
 
     network.heads[0].weight.data[0], card["threshold"] = 200, 0.5

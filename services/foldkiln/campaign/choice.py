@@ -9,7 +9,7 @@ from scipy.ndimage import gaussian_filter1d
 _POTENTIALS = ("ddfire", "doop", "rw")
 SHARPNESS = 1.5
 # A stretch of chain whose mean moves by this much keeps half of the move, before the boost.
-NOISE_NM = 0.05
+NOISE_NM = 0.065
 _BOOST = 1.25
 # No gain is expected from a start with this mean pLDDT, or from a kept move this small.
 EXCELLENT_PLDDT, SMALLEST_MOVE_NM = 0.9, 0.015
@@ -17,6 +17,11 @@ EXCELLENT_PLDDT, SMALLEST_MOVE_NM = 0.9, 0.015
 
 def energy_merit(features: Mapping[str, NDArray]) -> NDArray:
     return -np.sum([_standardised(features[name]) for name in _POTENTIALS], axis=0)
+
+
+def joint_merit(log_odds: NDArray, features: Mapping[str, NDArray]) -> NDArray:
+    """The classifier favours frames near the mean, which barely move it, so the potentials have an equal say."""
+    return _standardised(log_odds) + _standardised(energy_merit(features))
 
 
 def frame_weights(merit: NDArray, sharpness: float = SHARPNESS) -> NDArray:

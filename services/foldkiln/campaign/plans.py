@@ -16,6 +16,8 @@ Key = TypeVar("Key")
 MAX_REPLICAS = MAX_EFFORT = 1000
 # How far a score may lie behind the leader's and still be changed by a longer run.
 _CONTENTION = 0.15
+# In shorter replicas, a leg is too brief to judge, and restarts cost too large a share.
+_STEERED_PS = 160
 
 
 CASP_WORD = r"[A-Za-z0-9][A-Za-z0-9_.+-]{0,59}"
@@ -127,7 +129,7 @@ class RankPlan(Plan):
 class RefinePlan(Plan):
     replicas: int | None = Field(None, ge=1, le=MAX_REPLICAS)
     classifier: str = ""
-    steer: bool = False
+    steer: bool | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -152,6 +154,12 @@ class RefinePlan(Plan):
             replicas, length_ps = (5, 10_000.0) if resolve(self.recipe).is_biased else (8, 3000.0)
         return self.replicas or replicas, self.whole_frames(self.effort * (self.duration_ps or length_ps))
 
+    @property
+    def is_steered(self) -> bool:
+        replicas, length_ps = self.sampling()
+        suitable = self.recipe["protocol"] == "tethered" and replicas > 1 and length_ps >= _STEERED_PS
+        return suitable if self.steer is None else self.steer
+
 
 def resolved_settings(request: Any) -> dict[str, Any]:
     """All that a request of the campaign service, or one target, comes to."""
@@ -169,4 +177,5 @@ def resolved_settings(request: Any) -> dict[str, Any]:
                 own["recipe"] = resolve(plan.recipe).model_dump()
             if isinstance(plan, RefinePlan):
                 own["replicas"], own["replica_ps"] = plan.sampling()
+                own["steer"] = plan.is_steered
     return resolved

@@ -41,7 +41,7 @@ def refine(job: Job, request: campaign_pb2.RefineRequest) -> campaign_pb2.Result
     minutes = replicas * (pilot.prepare_cpu_s + duration_ps * seconds_per_ps) / 60
     stage = f"sampling {replicas} × {duration_ps:g} ps, an estimated {minutes:.1f} core-minutes"
     runs = [run(replica, duration_ps) for replica in range(replicas)]
-    if plan.steer:
+    if plan.is_steered:
         results, notes = steered(job.part(0, 0.97), start, plan, runs, stage)
     else:
         results, notes = job.part(0, 0.97).simulate(runs, stage), []

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from foldkiln.campaign import casp
-from foldkiln.campaign.choice import energy_merit, frame_weights
+from foldkiln.campaign.choice import energy_merit, frame_weights, joint_merit
 from foldkiln.campaign.job import Job
 from foldkiln.campaign.model_files import to_model_cif, with_confidence
 from foldkiln.campaign.models import five_models
@@ -76,7 +76,7 @@ def _merit(runs: Sequence[Judged], features: dict[str, NDArray]) -> tuple[NDArra
         )
     improved = sum(list(run.classes.classes).count("improved") for run in runs)
     resampled = f", after resampling each run into {stride} at the spacing that it was trained on" * (stride > 1)
-    return np.concatenate([run.merit for run in runs]), (
+    return joint_merit(np.concatenate([run.merit for run in runs]), features), (
         f"Frames were picked by the classifier {classifier}{resampled}. "
         f"It is confident that {improved} of {len(features['time_ps'])} are improved."
     )

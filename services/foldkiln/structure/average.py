@@ -12,7 +12,7 @@ from foldkiln.structure.superpose import superposed_on_core
 
 # An atom's tether to its mean position is this slack, plus a share of its spread.
 _SLACK_NM, _SLACK_PER_SPREAD = 0.015, 0.3
-_UNSAMPLED_SLACK_NM, _PINNED_SLACK_NM = 0.2, 0.003
+_UNSAMPLED_SLACK_NM, _CA_SLACK_NM, _PINNED_SLACK_NM = 0.2, 0.006, 0.003
 
 
 def laid_on(frames: NDArray, reference: NDArray) -> NDArray:
@@ -61,10 +61,11 @@ def rebuilt(start: Structure, move_nm: NDArray, spread_nm: NDArray, pinned: NDAr
     nearest = sampled[np.abs(np.arange(len(start))[:, None] - sampled).argmin(axis=1)]
     target = start.xyz + np.where(np.isnan(move_nm), move_nm[nearest, CA, None], move_nm)
     slack_nm = np.nan_to_num(_SLACK_NM + _SLACK_PER_SPREAD * spread_nm, nan=_UNSAMPLED_SLACK_NM)
+    slack_nm[sampled, CA] = _CA_SLACK_NM
     if pinned is not None:
         target[pinned], slack_nm[pinned] = start.xyz[pinned], _PINNED_SLACK_NM
     # A mean over distant conformations can be tangled; the second try pulls the start towards it instead.
-    for origin, loosening in ((start.moved(target), 1), (start, 1), (start, 4)):
+    for origin, loosening in ((start.moved(target), 1), (start, 1), (start, 4), (start, 16)):
         model = untangled(origin, target, loosening * slack_nm, like=start)
         if is_sound(model, start):
             return model
