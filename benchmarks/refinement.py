@@ -6,6 +6,7 @@ import tempfile
 from itertools import product
 from pathlib import Path
 
+import mdtraj
 import numpy as np
 
 import foldkiln
@@ -60,7 +61,11 @@ def selected_gain(kiln, own: Moves, job: Path, classifier: str) -> float:
     """Of refined_1.pdb, from the frames that a dataset campaign left."""
     with tempfile.TemporaryDirectory() as folder:
         settings = {"topology": job / "topology.pdb", "start": own.start, "classifier": classifier}
-        refined, start = kiln.select(job / "snapshots.xtc", folder, **settings), read_model(own.start)
+        frames = mdtraj.load(job / "snapshots.xtc", top=job / "topology.pdb")
+        runs = [Path(folder, f"{run}.xtc") for run in range(len(own.sample.runs))]
+        for run, path in enumerate(runs):
+            frames[own.run == run].save(path)
+        refined, start = kiln.select(runs, Path(folder, "refined"), **settings), read_model(own.start)
         if not all(
             is_sound(read_model(path), start) or is_sound(read_model(path), repair(start).structure)
             for path in refined.models

@@ -13,7 +13,7 @@ import pytest
 import yaml
 
 from foldkiln.campaign.budget import fit_to_budget, most_ps
-from foldkiln.campaign.choice import energy_merit, trusted_ca_move
+from foldkiln.campaign.choice import energy_merit, joint_merit, trusted_ca_move
 from foldkiln.campaign.plans import RankPlan, RefinePlan
 from foldkiln.campaign_file import read_campaign
 from foldkiln.errors import InvalidInput
@@ -234,6 +234,6 @@ def test_select_says_how_it_picked_frames(interval_ps, method, kiln, own_run, tm
     assert snapshots[["p_improved", "p_unchanged", "p_decreased"]].sum(axis=1).tolist() == pytest.approx(
         [1] * 24, abs=1e-3
     )
-    by_classifier = np.log(snapshots["p_improved"] / snapshots["p_decreased"])
-    by_energy = energy_merit(snapshots)
-    assert snapshots["weight"].corr(by_classifier if interval_ps < 50 else pandas.Series(by_energy), "spearman") > 0.98
+    log_odds = np.log(snapshots["p_improved"] / snapshots["p_decreased"])
+    merit = joint_merit(log_odds, snapshots) if interval_ps < 50 else energy_merit(snapshots)
+    assert snapshots["weight"].corr(pandas.Series(merit), "spearman") > 0.98
