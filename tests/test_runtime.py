@@ -117,7 +117,8 @@ def test_a_killed_metadynamics_run_resumes_with_no_hill_or_frame_repeated(save, 
         return Store(store).get(last["hills"]).decode() if last.get("hills") else ""
 
     with subprocess.Popen([*COMMAND, *arguments], env={**os.environ, **environment}) as command:
-        (mdrun,) = until(lambda: hills() and processes(store, "mdrun"))
+        # The gmx script has children of its own for a moment, before it becomes mdrun.
+        (mdrun,) = until(lambda: hills() and len(found := processes(store, "mdrun")) == 1 and found)
         for process in (*processes(store, "foldkiln.worker"), mdrun, command.pid):
             os.kill(process, signal.SIGKILL)
     before = hills()
