@@ -15,6 +15,7 @@ import numpy as np
 import pytest
 
 from foldkiln.runtime.operations import Record
+from foldkiln.runtime.runner import TRY_AGAIN
 from foldkiln.runtime.store import Store
 from foldkiln.structure.read import read_model
 from foldkiln.v1.common_pb2 import Model
@@ -48,6 +49,15 @@ def test_an_interrupted_run_resumes_and_leaves_nothing_running(how, tmp_path):
     assert frames.time == pytest.approx(0.4 * np.arange(1, 61))
     # A finished command does not need GROMACS at all.
     run(*arguments, **environment, FOLDKILN_GMX="/absent")
+
+
+def test_a_worker_that_is_stuck_still_ends_after_its_runner():
+    script = """import threading, time, types
+from foldkiln import worker
+worker._GRACE_S = 0.1
+threading.Thread(target=worker._until_runner_ends, args=[types.SimpleNamespace(stop=threading.Event())]).start()
+time.sleep(30)"""
+    assert subprocess.run([sys.executable, "-c", script], stdin=subprocess.DEVNULL, check=False).returncode == TRY_AGAIN
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ import os
 import signal
 import sys
 import threading
+import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
@@ -19,6 +20,8 @@ from foldkiln.runtime.operations import Record
 from foldkiln.runtime.runner import TRY_AGAIN, service_of
 from foldkiln.runtime.store import Store
 from foldkiln.runtime.task import Task
+
+_GRACE_S = 60
 
 
 def main(name: str, index: str) -> int:
@@ -50,6 +53,9 @@ def _do(task: Task) -> int:
 def _until_runner_ends(task: Task) -> None:
     os.read(sys.stdin.fileno(), 1)
     task.stop.set()
+    # Work that waits on the runner's own server would never see the stop.
+    time.sleep(_GRACE_S)
+    os._exit(TRY_AGAIN)
 
 
 def _until_operation_ends(task: Task) -> None:
