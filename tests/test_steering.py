@@ -65,7 +65,8 @@ def test_steering_restarts_replicas_and_simulates_no_more(kiln, tmp_path):
     assert len(snapshots["run"]) == 16
     assert f"Steering restarted {max(snapshots['run']) - 2:.0f} replicas from better snapshots." in output.notes
     assert max(snapshots["run"]) > 2
-    assert np.corrcoef(snapshots["p_decreased"], snapshots["start_rmsd_angstrom"])[0, 1] > 0.4
+    by_distance = np.take(snapshots["p_decreased"], np.argsort(snapshots["start_rmsd_angstrom"]))
+    assert (np.diff(by_distance) >= -1e-3).all() and by_distance[-1] > by_distance[0]
     assert json.loads((output.folder / "run.json").read_text())["versions"]["classifier"] == name
 
     network.heads[0].weight.data[0], card["threshold"] = 200, 0.5

@@ -40,7 +40,7 @@ def fitted_on_ray(frames: Frames, plan: TrainPlan, storage: tuple[Any, str], rep
         try:
             return ray.get(running)
         except ray.exceptions.RayError as error:
-            raise FoldkilnError(f"training failed: {str(error).strip().splitlines()[-1]}") from error
+            raise FoldkilnError(f"training failed: {_cause(error)}") from error
 
 
 @contextmanager
@@ -75,9 +75,14 @@ def _ray(plan: TrainPlan, data_bytes: int) -> Iterator[tuple[Any, str]]:
             _connect(ray, options)
             yield ray, home if private else ""
         except ConnectionError as error:
-            raise FoldkilnError(f"cannot reach Ray: {str(error).strip().splitlines()[-1]}") from error
+            raise FoldkilnError(f"cannot reach Ray: {_cause(error)}") from error
         finally:
             ray.shutdown()
+
+
+def _cause(error: Exception) -> str:
+    """Ray's messages are whole tracebacks."""
+    return str(error).strip().rpartition("\n")[2]
 
 
 def _connect(ray: Any, options: dict[str, Any], tries: int = 3) -> None:
