@@ -18,6 +18,7 @@ from foldkiln.evaluation.ranking import mean_and_error
 from foldkiln.v1.simulation_pb2 import Run, RunResult, SimulateRequest, SimulateResponse
 
 RESULTS, DATASET = Path(__file__).parent / "results", Path(__file__).parents[1] / "datasets/refinement"
+PIPELINES, CAMPAIGN = Path(__file__).parents[1] / "pipelines", Path("results/dataset")
 COMMAND = [sys.executable, "-m", "foldkiln"]
 # The tests' helpers start MinIO and make up datasets.
 sys.path.append(str(Path(__file__).parents[1] / "tests"))

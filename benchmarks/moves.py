@@ -7,6 +7,7 @@ import numpy as np
 import yaml
 from pyarrow import parquet
 
+from common import PIPELINES
 from foldkiln.campaign.choice import energy_merit, frame_weights, trusted_ca_move
 from foldkiln.campaign_file import CampaignFile, TargetEntry
 from foldkiln.structure.compare import best_fit
@@ -19,10 +20,8 @@ from foldkiln.training.dataset import read_samples
 def entries() -> dict[str, TargetEntry]:
     """By the stem of the dataset file that each makes: TARGET.JOB."""
     found = {}
-    for name in ("dataset", "dataset-given-runs", "tuning"):
-        campaign = CampaignFile.checked(
-            yaml.safe_load((Path(__file__).parents[1] / f"pipelines/{name}.yaml").read_text())
-        )
+    for name in ("dataset", "dataset-default", "dataset-given-runs", "tuning"):
+        campaign = CampaignFile.checked(yaml.safe_load((PIPELINES / f"{name}.yaml").read_text()))
         found |= {".".join([*entry.name.split("/"), *campaign.variants]): entry for entry in campaign.targets}
     return found
 

@@ -25,7 +25,7 @@ def recipes(data):
     targets = sorted({file.name.split(".")[0] for file in DATASET.glob("*.420K-*")})
     for file in sorted(DATASET.iterdir()):
         target, job = file.stem.split(".")
-        if target in targets and (own := Moves(file, data)).sample.protocol == "tethered":
+        if target in targets and "steered" not in job and (own := Moves(file, data)).sample.protocol == "tethered":
             for run in range(len(own.sample.runs)):
                 gains.append(own.gain_from([run], LENGTH_PS))
                 design.append([word in job for word in CHANGES] + [target == other for other in targets])
@@ -39,7 +39,7 @@ def recipes(data):
 
 
 def sampling(data):
-    """From every such part of the default refinements."""
+    """From every such part of the unsteered refinements."""
     jobs, lengths_ps = [Moves(file, data) for file in DATASET.glob("*.tethered.parquet")], (20, 80, 160, 320)
 
     def gain(replicas, length_ps):

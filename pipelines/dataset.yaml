@@ -1,12 +1,12 @@
-# The runs behind datasets/refinement, apart from those of tuning.yaml and dataset-given-runs.yaml. About 23 ns.
+# The runs behind datasets/refinement, apart from those of tuning.yaml and the other dataset files. About 25 ns.
 #
 #   foldkiln campaign pipelines/dataset.yaml -o results/dataset && make dataset
 root: ../../shared/data  # the benchmark data
 dataset: true
-refine: {steer: false}
+refine: {steer: false, replicas: 4, duration_ps: 320}
 
 targets:
-  # The default refinement without steering, which benchmarks/refinement.py measures.
+  # Four long replicas without steering, which benchmarks/refinement.py compares the default with.
   - {name: R1002-D2/tethered, start: refine/R1002-D2/start.pdb.gz, native: refine/R1002-D2/native.pdb.gz}
   - {name: cameo_2017-10-21_26_1/tethered, start: refine/cameo_2017-10-21_26_1/start.pdb.gz, native: refine/cameo_2017-10-21_26_1/native.pdb.gz}
   - {name: cameo_2017-10-21_29_1/tethered, start: refine/cameo_2017-10-21_29_1/start.pdb.gz, native: refine/cameo_2017-10-21_29_1/native.pdb.gz}

@@ -16,16 +16,27 @@ from support import PEPTIDE
 QUICK = {"frame_interval_ps": 0.2, "nvt_ps": 0.2}
 
 
-def test_decayed_replicas_give_way_to_the_best_recent_snapshots():
-    rising, flat = np.linspace(-1, 1, 40), np.zeros(40)
-    peaked = np.exp(-((np.arange(40) - 33) ** 2) / 8) + 1
-    assert restarts([flat - 2, rising, peaked, flat - 0.5], 10) == {0: (2, 33), 3: (1, 39)}
-    assert restarts([flat - 1, flat - 1.1], 10) == restarts([flat + 1, flat + 3], 10) == restarts([flat - 5], 10) == {}
+def test_the_worse_half_gives_way_to_the_best_quarters_best_moments():
+    rising, flat = np.linspace(0, 1, 10), np.zeros(10)
+    peaked = np.exp(-((np.arange(10) - 4) ** 2) / 8) + 1
+    assert restarts(np.array([flat - 2, rising, peaked, flat - 0.5])) == {0: (2, 4), 3: (2, 4)}
+    eight = np.array([flat - 4, flat - 3, flat - 2, flat - 1, flat, flat + 0.1, rising, peaked])
+    assert restarts(eight) == {0: (7, 4), 1: (6, 9), 2: (7, 4), 3: (6, 9)}
+    assert restarts(flat[None]) == {}
+
+
+def test_a_replica_only_ever_gives_way_to_a_better_one_that_goes_on():
+    random = np.random.default_rng(0)
+    for replicas, frames in random.integers(1, 20, (50, 2)):
+        chosen = restarts(merits := random.normal(size=(replicas, frames)))
+        assert len(chosen) == replicas // 2
+        for run, (leader, frame) in chosen.items():
+            assert leader not in chosen and merits[leader].mean() > merits[run].mean() and 0 <= frame < frames
 
 
 def test_only_long_tethered_replicas_are_steered_unasked():
-    plain = [{"steer": False}, {"replicas": 1}, {"effort": 0.4}, {"recipe": {"protocol": "no_rst"}}]
-    steered = [{}, {"effort": 0.5}, {"effort": 0.1, "steer": True}]
+    plain = [{"steer": False}, {"replicas": 1}, {"effort": 0.9}, {"recipe": {"protocol": "no_rst"}}]
+    steered = [{}, {"effort": 3}, {"effort": 0.1, "steer": True}]
     assert not any(RefinePlan.checked(own).is_steered for own in [*plain, {"recipe": {"preset": "paper"}}])
     assert all(RefinePlan.checked(own).is_steered for own in steered)
 
@@ -63,8 +74,7 @@ def test_steering_restarts_replicas_and_simulates_no_more(kiln, tmp_path):
     )
     snapshots = output.table("snapshots.tsv")
     assert len(snapshots["run"]) == 16
-    assert f"Steering restarted {max(snapshots['run']) - 2:.0f} replicas from better snapshots." in output.notes
-    assert max(snapshots["run"]) > 2
+    assert "Steering restarted 3 replicas from better snapshots." in output.notes and max(snapshots["run"]) == 5
     by_distance = np.take(snapshots["p_decreased"], np.argsort(snapshots["start_rmsd_angstrom"]))
     assert (np.diff(by_distance) >= -1e-3).all() and by_distance[-1] > by_distance[0]
     assert json.loads((output.folder / "run.json").read_text())["versions"]["classifier"] == name

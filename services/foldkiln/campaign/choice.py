@@ -20,8 +20,8 @@ def energy_merit(features: Mapping[str, NDArray]) -> NDArray:
 
 
 def joint_merit(log_odds: NDArray, features: Mapping[str, NDArray]) -> NDArray:
-    """The classifier favours frames near the mean, which barely move it, so the potentials have an equal say."""
-    return _standardised(log_odds) + _standardised(energy_merit(features))
+    """The classifier favours frames near the mean, which barely move it, so the potentials have the larger say."""
+    return _standardised(log_odds) / 2 + _standardised(energy_merit(features))
 
 
 def frame_weights(merit: NDArray, sharpness: float = SHARPNESS) -> NDArray:

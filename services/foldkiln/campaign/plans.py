@@ -17,7 +17,7 @@ MAX_REPLICAS = MAX_EFFORT = 1000
 # How far a score may lie behind the leader's and still be changed by a longer run.
 _CONTENTION = 0.15
 # In shorter replicas, a leg is too brief to judge, and restarts cost too large a share.
-_STEERED_PS = 160
+_STEERED_PS = 128
 
 
 CASP_WORD = r"[A-Za-z0-9][A-Za-z0-9_.+-]{0,59}"
@@ -149,7 +149,7 @@ class RefinePlan(Plan):
 
     def sampling(self) -> tuple[int, float]:
         """How many replicas, and the length of each."""
-        replicas, length_ps = 4, 320.0
+        replicas, length_ps = 8, 128.0
         if self.is_paper:
             replicas, length_ps = (5, 10_000.0) if resolve(self.recipe).is_biased else (8, 3000.0)
         return self.replicas or replicas, self.whole_frames(self.effort * (self.duration_ps or length_ps))

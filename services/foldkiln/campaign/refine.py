@@ -6,7 +6,7 @@ from foldkiln.campaign.job import Job
 from foldkiln.campaign.plans import MAX_REPLICAS, RefinePlan, SelectPlan
 from foldkiln.campaign.select import select_from
 from foldkiln.campaign.start import load_start
-from foldkiln.campaign.steering import steered
+from foldkiln.campaign.steering import legs, steered
 from foldkiln.errors import SimulationFailed
 from foldkiln.settings import fields_of
 from foldkiln.v1 import campaign_pb2, simulation_pb2
@@ -38,7 +38,8 @@ def refine(job: Job, request: campaign_pb2.RefineRequest) -> campaign_pb2.Result
         raise SimulationFailed(f"{request.model.name}: {pilot.failure}")
     # The pilot's speed is low on a busy machine, and its CPU time is high by mdrun's start-up.
     seconds_per_ps = min(86.4 / max(pilot.ns_per_day, 0.01), pilot.mdrun_cpu_s / pilot.simulated_ps)
-    minutes = replicas * (pilot.prepare_cpu_s + duration_ps * seconds_per_ps) / 60
+    boxes = replicas + plan.is_steered * (legs(duration_ps) - 1) * (replicas // 2)
+    minutes = (boxes * pilot.prepare_cpu_s + replicas * duration_ps * seconds_per_ps) / 60
     stage = f"sampling {replicas} × {duration_ps:g} ps, an estimated {minutes:.1f} core-minutes"
     runs = [run(replica, duration_ps) for replica in range(replicas)]
     if plan.is_steered:

@@ -3,16 +3,15 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from foldkiln.campaign import casp
-from foldkiln.campaign.choice import energy_merit, frame_weights, joint_merit
+from foldkiln.campaign.choice import frame_weights
 from foldkiln.campaign.job import Job
 from foldkiln.campaign.model_files import to_model_cif, with_confidence
 from foldkiln.campaign.models import five_models
 from foldkiln.campaign.plans import SelectPlan
 from foldkiln.campaign.reports import refinement_report
-from foldkiln.campaign.snapshots import Judged, Snapshots
+from foldkiln.campaign.snapshots import Judged, Snapshots, frame_merits
 from foldkiln.campaign.start import Start, load_start
 from foldkiln.rows import to_tsv
 from foldkiln.settings import fields_of
@@ -31,20 +30,19 @@ def select_from(
     snapshots = Snapshots(job.part(0, 0.8), start, trajectories[0])
     runs = snapshots.judged(trajectories, plan.classifier, plan.frame_interval_ps or 0)
     features = {name: np.concatenate([run.features[name] for run in runs]) for name in runs[0].features}
-    merit, method = _merit(runs, features)
-    weights = frame_weights(merit)
+    weights = frame_weights(frame_merits(runs))
 
     job.report("averaging and rebuilding", 0.8)
     (weighted, even), frames = snapshots.averaged(trajectories, [weights, np.ones(len(weights))])
     models, verdicts = five_models(start, weighted, even)
     results = campaign_pb2.Results(
         files={"snapshots.xtc": frames, "topology.pdb": snapshots.topology.digest},
-        notes=[*verdicts, method, *start.notes(), *notes],
+        notes=[*verdicts, _method(runs), *start.notes(), *notes],
         versions={"classifier": runs[0].classes.classifier},
     )
     table = {
         "frame": np.arange(1, len(weights) + 1),
-        "run": np.repeat(np.arange(1, len(runs) + 1), [len(run.merit) for run in runs]),
+        "run": np.repeat(np.arange(1, len(runs) + 1), [len(run.classes.classes) for run in runs]),
         "time_ps": features["time_ps"],
         "class": [name for run in runs for name in run.classes.classes],
         "weight": weights * len(weights),
@@ -66,17 +64,17 @@ def select_from(
     return results
 
 
-def _merit(runs: Sequence[Judged], features: dict[str, NDArray]) -> tuple[NDArray, str]:
-    """What frames are weighted by, and a sentence that says so."""
+def _method(runs: Sequence[Judged]) -> str:
+    """A sentence that says what the frames were weighted by."""
     classifier, stride = runs[0].classes.classifier, max(run.classes.stride for run in runs)
     if unlike := next((run.classes.unlike for run in runs if run.classes.unlike), ""):
-        return energy_merit(features), (
+        return (
             f"Frames were picked by statistical potentials, not by the classifier {classifier}: {unlike}. "
             "Their classes are only a rough guide."
         )
-    improved = sum(list(run.classes.classes).count("improved") for run in runs)
+    classes = [name for run in runs for name in run.classes.classes]
     resampled = f", after resampling each run into {stride} at the spacing that it was trained on" * (stride > 1)
-    return joint_merit(np.concatenate([run.merit for run in runs]), features), (
+    return (
         f"Frames were picked by the classifier {classifier}{resampled}. "
-        f"It is confident that {improved} of {len(features['time_ps'])} are improved."
+        f"It is confident that {classes.count('improved')} of {len(classes)} are improved."
     )

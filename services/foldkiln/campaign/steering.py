@@ -1,8 +1,8 @@
-"""Steer a refinement's replicas by the classifier, in legs of equal length."""
+"""Steer a refinement's replicas: after each leg, the worse ones give way to the best."""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import cycle, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,32 +10,31 @@ from scipy.ndimage import uniform_filter1d
 
 from foldkiln.campaign.job import Job
 from foldkiln.campaign.plans import RefinePlan
-from foldkiln.campaign.snapshots import Snapshots
+from foldkiln.campaign.snapshots import Snapshots, frame_merits
 from foldkiln.campaign.start import Start
 from foldkiln.recipes import resolve
 from foldkiln.v1.simulation_pb2 import Run, RunResult, Snapshot
 
-_LEGS = 4
-# A replica has decayed if its log odds over the last leg lie this far behind the best one's, and below even.
-_DECAYED = 0.2
+# A replica keeps about half of its lead for one leg of this length. Each leg starts every worker, or pod, anew.
+_LEG_PS, _FEWEST_LEGS, _MOST_LEGS = 32, 4, 8
 # Sampling ends once this share of all the frames that were planned is improved.
 _ENOUGH = 0.5
 
 
-def restarts(merits: Sequence[NDArray], leg_frames: int) -> dict[int, tuple[int, int]]:
-    """For the decayed replicas, half of all at most: the replica and the frame that each gives way to.
+def legs(duration_ps: float) -> int:
+    return min(max(round(duration_ps / _LEG_PS), _FEWEST_LEGS), _MOST_LEGS)
 
-    `merits` has each replica's log odds of improved against decreased. Restarts take the others' best recent frames.
+
+def restarts(merits: NDArray) -> dict[int, tuple[int, int]]:
+    """For the worse half of the replicas: the replica and the frame that each gives way to.
+
+    `merits` is (replicas, frames). Restarts take the best moments of the best quarter, in turn.
     """
-    recent = np.array([merit[-leg_frames:].mean() for merit in merits])
-    order = np.argsort(recent).tolist()
-    decayed = [run for run in order[: len(order) // 2] if recent[run] < min(recent.max() - _DECAYED, 0)]
+    order = np.argsort(merits.mean(axis=1), kind="stable").tolist()
+    leaders = order[::-1][: max(1, len(order) // 4)]
     return {
-        run: (
-            source,
-            len(merits[source]) - leg_frames + int(uniform_filter1d(merits[source][-leg_frames:], 5).argmax()),
-        )
-        for run, source in zip(decayed, order[::-1], strict=False)
+        run: (leader, int(uniform_filter1d(merits[leader], 5).argmax()))
+        for run, leader in zip(order[: len(order) // 2], cycle(leaders))
     }
 
 
@@ -46,7 +45,7 @@ def steered(
     interval_ps = resolve(plan.recipe).frame_interval_ps
     frames = round(runs[0].duration_ps / interval_ps)
     planned, restarted = len(runs) * frames, 0
-    ends = sorted({0, *(round(frames * (leg + 1) / _LEGS) for leg in range(_LEGS))})
+    ends = sorted({round(end) for end in np.linspace(0, frames, legs(runs[0].duration_ps) + 1).tolist()})
     lanes, began = list(runs), dict.fromkeys((run.seed for run in runs), 0)
     stopped: list[RunResult] = []
     improved = 0
@@ -67,11 +66,11 @@ def steered(
             return [*results, *stopped], [
                 f"steering finished after {end / frames:.0%} of the time, with enough improved frames"
             ]
-        if any(run.classes.unlike for run in judged):
-            continue
-        for lane, (source, frame) in restarts([run.merit for run in judged], end - begin).items():
+        merits = frame_merits(judged, end - begin).reshape(len(lanes), -1)
+        for lane, (source, frame) in restarts(merits).items():
             stopped.append(results[lane])
             improved, restarted = improved + counts[lane], restarted + 1
-            lanes[lane].origin.CopyFrom(Snapshot(trajectory=trajectories[source], frame=frame))
+            before = begin - began[lanes[source].seed]
+            lanes[lane].origin.CopyFrom(Snapshot(trajectory=trajectories[source], frame=before + frame))
             began[lanes[lane].seed] = end
     return [*results, *stopped], [f"steering restarted {restarted} replicas from better snapshots"]

@@ -51,7 +51,7 @@ def refine(
     replicas: Annotated[int | None, Option(min=1, help="How many independent runs.")] = None,
     seed: options.Seed = None,
     classifier: options.Classifier = None,
-    steer: Annotated[bool | None, Option(help="Restart decayed replicas. Default: if tethered, from 160 ps.")] = None,
+    steer: Annotated[bool | None, Option(help="Restart the worse replicas. Default: if tethered, from 128 ps.")] = None,
     casp_target: options.CaspTarget = None,
     casp_author: options.CaspAuthor = None,
     casp_round: options.CaspRound = None,

@@ -198,8 +198,8 @@ class RefineSettings(_message.Message):
     classifier: _builtins.str
     """NAME or NAME@VERSION; "shipped" by default."""
     steer: _builtins.bool
-    """Replace the replicas that have decayed with restarts from the best snapshots, and finish early if enough
-    frames have improved. If unset, it is on for two or more tethered replicas of 160 ps or more.
+    """After each leg, replace the worse replicas with restarts from the best snapshots, and finish early if enough
+    frames have improved. If unset, it is on for two or more tethered replicas of 128 ps or more.
     """
     membrane: _builtins.bool
     """Whether the protein lies in a membrane, whose part of it is then held still. If unset, its surface decides."""

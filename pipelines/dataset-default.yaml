@@ -1,0 +1,11 @@
+# The default refinement, on the starts that benchmarks/refinement.py measures. About 20 ns.
+#
+#   python benchmarks/default_runs.py ../shared/data && make dataset
+root: ../../shared/data  # the benchmark data
+dataset: true
+refine: {seed: 2}
+
+targets:
+  - {name: R1002-D2/steered, start: refine/R1002-D2/start.pdb.gz, native: refine/R1002-D2/native.pdb.gz}
+  - {name: cameo_2017-10-21_26_1/steered, start: refine/cameo_2017-10-21_26_1/start.pdb.gz, native: refine/cameo_2017-10-21_26_1/native.pdb.gz}
+  - {name: cameo_2017-10-21_29_1/steered, start: refine/cameo_2017-10-21_29_1/start.pdb.gz, native: refine/cameo_2017-10-21_29_1/native.pdb.gz}
