@@ -19,7 +19,7 @@ campaign = yaml.safe_load((PIPELINES / "dataset-default.yaml").read_text())
 with foldkiln.connect() as kiln:
     classifiers = out_of_fold_classifiers(kiln)
 for entry in campaign["targets"]:
-    own = entry | {"refine": {"classifier": classifiers[entry["name"].split("/")[0]]}}
+    own = entry | {"refine": {"classifier": classifiers.get(entry["name"].split("/")[0], "fold-0")}}
     before = cpu_s()
     with tempfile.TemporaryDirectory() as folder, foldkiln.connect() as kiln:
         Path(folder, "one.yaml").write_text(yaml.safe_dump(campaign | {"root": str(data), "targets": [own]}))

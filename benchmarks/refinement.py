@@ -10,8 +10,8 @@ import mdtraj
 import numpy as np
 
 import foldkiln
-from common import DATASET, arguments, plus_minus, print_table
-from foldkiln.campaign.choice import energy_merit, frame_weights, joint_merit, trusted_ca_move
+from common import CAMPAIGN, DATASET, arguments, plus_minus, print_table
+from foldkiln.campaign.choice import energy_merit, frame_weights, joint_merit, leaning, trusted_ca_move
 from foldkiln.classifier import registry
 from foldkiln.classifier.predict import Classifier
 from foldkiln.runtime.store import Store
@@ -22,8 +22,8 @@ from foldkiln.structure.write import to_pdb
 from folds import out_of_fold_classifiers
 from moves import Moves
 
-CAMPAIGN, RETURNED = Path("results/dataset"), "`refined_1.pdb` by TMscore"
-GRID = list(product((0.0, 0.75, 1.5, 3.0), (0.0, 0.03, 0.05, 0.065, 0.08)))
+VALIDATED, RETURNED = "The same, leaning and damped; settings cross-validated", "`refined_1.pdb` by TMscore"
+GRID = list(product((1.0, 2.0, 3.0), (0.0, 0.55, 1.1), (0.0, 0.015, 0.023, 0.035)))
 
 
 def averaging_gains(own: Moves, classifier: str) -> dict:
@@ -41,10 +41,9 @@ def averaging_gains(own: Moves, classifier: str) -> dict:
         "Weighted by the classifier": own.gain(own.mean(frame_weights(log_odds))),
         "Weighted by both": own.gain(own.mean(frame_weights(merit))),
     }
-    for sharpness, noise_nm in GRID:
-        gains[sharpness, noise_nm] = own.gain(
-            trusted_ca_move(own.first, own.mean(frame_weights(merit, sharpness)), noise_nm)
-        )
+    for sharpness, lean, noise_nm in GRID:
+        move_nm = own.mean(frame_weights(merit + lean * leaning(own.features), sharpness))
+        gains[sharpness, lean, noise_nm] = own.gain(trusted_ca_move(own.first, move_nm, noise_nm))
     return gains
 
 
@@ -75,35 +74,42 @@ def selected_gain(kiln, own: Moves, job: Path, classifier: str) -> float:
 
 
 def main() -> None:
-    data, runs = arguments(__doc__).data, []
+    data, gains, starts = arguments(__doc__).data, {}, {}
     with foldkiln.connect() as kiln:
         classifiers = out_of_fold_classifiers(kiln)
-        for file in sorted(DATASET.iterdir()):
-            target, job = file.stem.split(".")
-            # A decoy is a distorted native, which is easier than a prediction.
-            if job not in ("tethered", "short", "given") or target.startswith("decoys"):
-                continue
-            own = Moves(file, data)
-            if job == "tethered" or own.sample.start.features["gdt_ts"] > 0.9:
-                gains = averaging_gains(own, classifiers[target])
+        for file in sorted([*DATASET.glob("*.steered.parquet"), *DATASET.glob("*.tethered.parquet")]):
+            (target, job), own = file.stem.split("."), Moves(file, data)
+            gains[target, job] = averaging_gains(own, classifiers[target])
+            if job == "steered":
+                starts[target] = own.sample.start.features
                 if (frames := CAMPAIGN / target / job).exists():
-                    gains[RETURNED] = selected_gain(kiln, own, frames, classifiers[target])
-                runs.append(("GDT_TS 50-88" if job == "tethered" else "Above 90", gains))
-    for _, gains in runs:
-        best = max(GRID, key=lambda key, own=gains: sum(other[key] for _, other in runs if other is not own))
-        gains["The same, damped; settings cross-validated"] = gains[best]
+                    gains[target, job][RETURNED] = selected_gain(kiln, own, frames, classifiers[target])
+    for (target, _), own in gains.items():
+        others = [gain for (other, _), gain in gains.items() if other != target]
+        own[VALIDATED] = own[max(GRID, key=lambda key, others=others: sum(gain[key] for gain in others))]
 
-    groups = {band: [gains for own, gains in runs if own == band] for band in sorted({band for band, _ in runs})[::-1]}
+    bands = {
+        "GDT_TS 50-88": [target for target, start in starts.items() if start["gdt_ts"] <= 0.9],
+        "Above 90": [target for target, start in starts.items() if start["gdt_ts"] > 0.9],
+        "GDT_HA under 60": [target for target, start in starts.items() if start["gdt_ha"] < 0.6],
+    }
 
-    def cell(way: str, group: list[dict]) -> str:
-        values = [gains[way] for gains in group if way in gains]
-        return f"{plus_minus(values, 1)}{f' ({len(values)} starts)' * (len(values) < len(group))}" if values else ""
+    def cell(way: str, targets: list[str]) -> str:
+        values = [gains[target, "steered"].get(way) for target in targets]
+        return "" if None in values else plus_minus(values, 1)
 
-    ways = [way for way in runs[0][1] if isinstance(way, str) and way != RETURNED]
+    ways = [way for way in next(iter(gains.values())) if isinstance(way, str) and way != RETURNED]
     print_table(
-        ("What is returned", *(f"{band} ({len(group)} starts)" for band, group in groups.items())),
-        ((way, *(cell(way, group) for group in groups.values())) for way in (*ways, RETURNED)),
+        ("What is returned", *(f"{band} ({len(targets)} starts)" for band, targets in bands.items())),
+        ((way, *(cell(way, targets) for targets in bands.values())) for way in (*ways, RETURNED)),
     )
+    print_table(
+        ("Start", "GDT_TS", RETURNED),
+        ((name, f"{100 * own['gdt_ts']:.0f}", cell(RETURNED, [name]).split(" ")[0]) for name, own in starts.items()),
+    )
+    paired = [target for target in starts if (target, "tethered") in gains]
+    leads = [gains[target, "steered"][VALIDATED] - gains[target, "tethered"][VALIDATED] for target in paired]
+    print(f"The default less 4 × 320 ps without steering, on {len(paired)} starts: {plus_minus(leads, 1)}")
 
 
 if __name__ == "__main__":

@@ -13,7 +13,17 @@ import pytest
 import yaml
 
 from foldkiln.campaign.budget import fit_to_budget, most_ps
-from foldkiln.campaign.choice import energy_merit, joint_merit, trusted_ca_move
+from foldkiln.campaign.choice import (
+    LEANING,
+    LEAST_REPACKING_NM,
+    energy_merit,
+    frame_weights,
+    joint_merit,
+    large_ca_moves,
+    leaning,
+    repacking_nm,
+    trusted_ca_move,
+)
 from foldkiln.campaign.plans import RankPlan, RefinePlan
 from foldkiln.campaign_file import read_campaign
 from foldkiln.errors import InvalidInput
@@ -96,7 +106,7 @@ def test_select_moves_a_model_towards_its_frames(kiln, own_run, tmp_path):
     assert after > before + 0.2
 
 
-@pytest.mark.parametrize("why", ["no move larger than its own noise", "its pLDDT is"])
+@pytest.mark.parametrize("why", ["no more than its own noise", "its pLDDT is"])
 def test_where_no_gain_is_expected_the_start_comes_first(why, kiln, own_run, villin, save, tmp_path):
     start = villin
     if "pLDDT" in why:
@@ -109,13 +119,33 @@ def test_where_no_gain_is_expected_the_start_comes_first(why, kiln, own_run, vil
     assert [np.array_equal(xyz, start.xyz, equal_nan=True) for xyz in models] == [True, False, False, False, False]
 
 
-def test_small_moves_and_swelling_are_dropped_and_a_concerted_move_is_kept(villin):
-    noise = np.random.default_rng(0).normal(0, 0.008, (35, 3))
+def test_noise_and_swelling_are_dropped_and_a_repacked_core_is_kept(villin):
+    noise = np.random.default_rng(0).normal(0, 0.004, (35, 3))
     swelling = 0.02 * (villin.ca - villin.ca.mean(axis=0))
-    assert np.abs(trusted_ca_move(villin.ca, noise + swelling)).max() < 0.004
-    shift = np.zeros((35, 3))
-    shift[10:22, 0] = 0.2
-    assert trusted_ca_move(villin.ca, shift)[13:19] == pytest.approx(shift[13:19], abs=0.03)
+    for damped in (trusted_ca_move, large_ca_moves):
+        assert np.abs(damped(villin.ca, noise + swelling)).max() < 0.002
+    assert repacking_nm(villin.ca, noise + swelling) < LEAST_REPACKING_NM
+    assert trusted_ca_move(villin.ca, -10 * swelling) == pytest.approx(-10 * swelling, rel=0.03)
+
+
+@pytest.mark.parametrize("frames", [1, 6, 24, 100, 512, 5000])
+def test_enough_frames_matter_however_few_there_are(frames):
+    weights = frame_weights(merit := np.random.default_rng(frames).normal(size=frames))
+    assert weights.sum() == pytest.approx(1) and weights[merit.argmax()] == weights.max()
+    assert 1 / (weights @ weights) >= min(0.5 * frames, 10)
+
+
+def test_a_loose_end_does_not_vouch_for_the_cores_move_but_one_model_keeps_it(villin):
+    move = np.random.default_rng(0).normal(0, 0.004, (35, 3))
+    move[:4] = 0.5 * (villin.ca.mean(axis=0) - villin.ca[0])
+    assert repacking_nm(villin.ca, move) < LEAST_REPACKING_NM
+    assert large_ca_moves(villin.ca, move)[:4] == pytest.approx(move[:4], rel=0.05)
+
+
+def test_repacking_ignores_rigid_motion_and_needs_tertiary_contacts(villin):
+    assert repacking_nm(villin.ca, turned(villin).ca - villin.ca) < 1e-3
+    helix = villin.ca[21:32]
+    assert repacking_nm(helix, -0.2 * helix) == repacking_nm(helix[:0], helix[:0]) == 0
 
 
 def test_a_campaign_ranks_variants_builds_a_dataset_and_outlives_a_bad_target(kiln, own_run, save, tmp_path):
@@ -235,5 +265,6 @@ def test_select_says_how_it_picked_frames(interval_ps, method, kiln, own_run, tm
         [1] * 24, abs=1e-3
     )
     log_odds = np.log(snapshots["p_improved"] / snapshots["p_decreased"])
-    merit = joint_merit(log_odds, snapshots) if interval_ps < 50 else energy_merit(snapshots)
+    familiar = joint_merit(log_odds, snapshots) + LEANING * leaning(snapshots)
+    merit = familiar if interval_ps < 50 else energy_merit(snapshots)
     assert snapshots["weight"].corr(pandas.Series(merit), "spearman") > 0.98

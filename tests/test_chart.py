@@ -87,7 +87,7 @@ def test_gpus_choose_the_image_and_the_effort(default):
     for chart, image, gpus, effort in ((default, "simulation", "1", "10"), (plain, "simulation-cpu", None, "1")):
         (container,) = pod(chart["Job"]["simulation"])["containers"]
         assert (container["image"], container["resources"]["limits"].get("nvidia.com/gpu")) == (
-            f"localhost/foldkiln-{image}:0.2.0",
+            f"localhost/foldkiln-{image}:0.3.0",
             gpus,
         )
         assert variables(chart["Deployment"]["campaign"])["FOLDKILN_DEFAULT_EFFORT"] == effort

@@ -1,6 +1,6 @@
 apiVersion: v2
 name: foldkiln
 description: Rank and refine predicted protein structures
-version: 0.2.0
-appVersion: 0.2.0
+version: 0.3.0
+appVersion: 0.3.0
 kubeVersion: ">=1.33.0-0"

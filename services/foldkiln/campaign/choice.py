@@ -6,13 +6,18 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter1d
 
+from foldkiln.structure.geometry import close_pairs, pair_distances
+
 _POTENTIALS = ("ddfire", "doop", "rw")
-SHARPNESS = 1.5
-# A stretch of chain whose mean moves by this much keeps half of the move, before the boost.
-NOISE_NM = 0.065
-_BOOST = 1.25
-# No gain is expected from a start with this mean pLDDT, or from a kept move this small.
-EXCELLENT_PLDDT, SMALLEST_MOVE_NM = 0.9, 0.015
+SHARPNESS, LEANING = 2.0, 0.55
+# Fewer frames are weighted more evenly, or their mean would be mostly thermal noise.
+_ENOUGH_FRAMES = 256
+# A mean whose repacking, or a stretch whose move, is this large keeps half of its move.
+NOISE_NM, _STRETCH_NOISE_NM = 0.023, 0.05
+# Residues this far apart in the chain are never in contact within one helix.
+_CONTACT_NM, _SEPARATION = 1.0, 8
+# No gain is expected from a start with this mean pLDDT, or from less repacking than this.
+EXCELLENT_PLDDT, LEAST_REPACKING_NM = 0.9, 0.015
 
 
 def energy_merit(features: Mapping[str, NDArray]) -> NDArray:
@@ -24,8 +29,17 @@ def joint_merit(log_odds: NDArray, features: Mapping[str, NDArray]) -> NDArray:
     return _standardised(log_odds) / 2 + _standardised(energy_merit(features))
 
 
+def leaning(features: Mapping[str, NDArray]) -> NDArray:
+    """Towards well-packed frames that are far from the start, which makes up for the restraints' pull."""
+    contact, orientation, nearness = (
+        _standardised(features[name]) for name in ("contact", "orientation", "start_gdt_ts")
+    )
+    return contact + orientation - nearness
+
+
 def frame_weights(merit: NDArray, sharpness: float = SHARPNESS) -> NDArray:
-    """(frames,), summing to 1. At the default, about a quarter of the frames matter."""
+    """(frames,), summing to 1. At the default, about an eighth of the frames matter."""
+    sharpness *= min(1, np.sqrt(len(merit) / _ENOUGH_FRAMES))
     weights = np.exp(sharpness * np.minimum(_standardised(merit), 2.5))
     return weights / weights.sum()
 
@@ -34,14 +48,35 @@ def _standardised(values: NDArray) -> NDArray:
     return (values - values.mean()) / (values.std() + 1e-9)
 
 
+def repacking_nm(start_ca: NDArray, move_nm: NDArray) -> float:
+    """The median change in the Cα distances of the start's tertiary contacts, swelling aside."""
+    pairs = close_pairs(start_ca, _CONTACT_NM)
+    if not len(pairs := pairs[pairs[:, 1] - pairs[:, 0] >= _SEPARATION]):
+        return 0.0
+    before, after = (pair_distances(ca, pairs) for ca in (start_ca, start_ca + _unswollen(start_ca, move_nm)))
+    return float(np.median(np.abs(after - before)))
+
+
 def trusted_ca_move(start_ca: NDArray, move_nm: NDArray, noise_nm: float = NOISE_NM) -> NDArray:
     """The part of the mean's Cα move (n, 3) that is worth making.
 
-    A warm protein swells a little, which is taken out. Small moves are mostly sampling noise and the force field's
-    own bias, while large, concerted ones tend to lead to the native, so each stretch is damped by its size.
+    A core that MD leaves as it is was right, and its move is mostly noise and the force field's own bias. One that
+    repacks tends to near the native.
     """
+    return _unswollen(start_ca, move_nm) * _share(np.square(repacking_nm(start_ca, move_nm)), noise_nm)
+
+
+def large_ca_moves(start_ca: NDArray, move_nm: NDArray) -> NDArray:
+    """Each stretch of chain damped by the size of its own move, for a model that is wrong in only one place."""
+    move_nm = _unswollen(start_ca, move_nm)
+    return move_nm * _share(gaussian_filter1d(np.sum(move_nm**2, axis=1), 2), _STRETCH_NOISE_NM)[:, None]
+
+
+def _unswollen(start_ca: NDArray, move_nm: NDArray) -> NDArray:
+    """A warm protein swells a little."""
     centred = start_ca - start_ca.mean(axis=0)
-    move_nm = move_nm - centred * np.clip(np.sum(centred * move_nm) / np.sum(centred**2), 0, 0.03)
-    power_nm2 = gaussian_filter1d(np.sum(move_nm**2, axis=1), 2)
-    share = np.minimum(_BOOST * power_nm2 / (power_nm2 + noise_nm**2 + 1e-12), 1)
-    return move_nm * share[:, None]
+    return move_nm - centred * np.clip(np.sum(centred * move_nm) / (np.sum(centred**2) + 1e-12), 0, 0.03)
+
+
+def _share(power_nm2: NDArray, noise_nm: float) -> NDArray:
+    return power_nm2 / (power_nm2 + noise_nm**2 + 1e-12)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from foldkiln.campaign import casp
-from foldkiln.campaign.choice import frame_weights
+from foldkiln.campaign.choice import LEANING, frame_weights
 from foldkiln.campaign.job import Job
 from foldkiln.campaign.model_files import to_model_cif, with_confidence
 from foldkiln.campaign.models import five_models
@@ -30,7 +30,7 @@ def select_from(
     snapshots = Snapshots(job.part(0, 0.8), start, trajectories[0])
     runs = snapshots.judged(trajectories, plan.classifier, plan.frame_interval_ps or 0)
     features = {name: np.concatenate([run.features[name] for run in runs]) for name in runs[0].features}
-    weights = frame_weights(frame_merits(runs))
+    weights = frame_weights(frame_merits(runs, lean=LEANING))
 
     job.report("averaging and rebuilding", 0.8)
     (weighted, even), frames = snapshots.averaged(trajectories, [weights, np.ones(len(weights))])

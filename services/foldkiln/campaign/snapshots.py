@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from foldkiln.campaign.choice import energy_merit, joint_merit
+from foldkiln.campaign.choice import energy_merit, joint_merit, leaning
 from foldkiln.campaign.job import Job
 from foldkiln.campaign.start import Start
 from foldkiln.files import chunks_of
@@ -40,12 +40,12 @@ class Judged:
         return np.log(np.add(self.classes.p_improved, 1e-9) / np.add(self.classes.p_decreased, 1e-9))
 
 
-def frame_merits(runs: Sequence[Judged], last: int = 0) -> NDArray:
-    """Of all the runs' frames in order, or of the `last` of each. The classifier has no say on unfamiliar runs."""
+def frame_merits(runs: Sequence[Judged], last: int = 0, lean: float = 0) -> NDArray:
+    """Of all the runs' frames in order, or of the `last` of each. Unfamiliar runs go by potentials alone."""
     features = {name: np.concatenate([run.features[name][-last:] for run in runs]) for name in runs[0].features}
     if any(run.classes.unlike for run in runs):
         return energy_merit(features)
-    return joint_merit(np.concatenate([run.log_odds[-last:] for run in runs]), features)
+    return joint_merit(np.concatenate([run.log_odds[-last:] for run in runs]), features) + lean * leaning(features)
 
 
 class Snapshots:
