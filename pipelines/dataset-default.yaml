@@ -13,7 +13,9 @@ targets:
   - {name: cameo_2017-10-21_32_1/steered, start: refine/cameo_2017-10-21_32_1/start.pdb.gz, native: refine/cameo_2017-10-21_32_1/native.pdb.gz}
   - {name: cameo_2017-10-28_134_1/steered, start: refine/cameo_2017-10-28_134_1/start.pdb.gz, native: refine/cameo_2017-10-28_134_1/native.pdb.gz}
   - {name: cameo_2017-10-28_62_1/steered, start: refine/cameo_2017-10-28_62_1/start.pdb.gz, native: refine/cameo_2017-10-28_62_1/native.pdb.gz}
+  - {name: cameo_2017-11-04_34_1/steered, start: refine/cameo_2017-11-04_34_1/start.pdb.gz, native: refine/cameo_2017-11-04_34_1/native.pdb.gz}
   - {name: cameo_2017-11-04_76_1/steered, start: refine/cameo_2017-11-04_76_1/start.pdb.gz, native: refine/cameo_2017-11-04_76_1/native.pdb.gz}
+  - {name: casp12_T0865D1/steered, start: refine/casp12_T0865D1/start.pdb.gz, native: refine/casp12_T0865D1/native.pdb.gz}
   - {name: casp12_T0872D1/steered, start: refine/casp12_T0872D1/start.pdb.gz, native: refine/casp12_T0872D1/native.pdb.gz}
   - {name: casp12_T0892D1/steered, start: refine/casp12_T0892D1/start.pdb.gz, native: refine/casp12_T0892D1/native.pdb.gz}
   - {name: casp12_T0893D1/steered, start: refine/casp12_T0893D1/start.pdb.gz, native: refine/casp12_T0893D1/native.pdb.gz}
