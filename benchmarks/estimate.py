@@ -8,7 +8,7 @@ from foldkiln.structure.read import read_model
 
 model = arguments(__doc__).data / "chains/high-resolution/1smd_A.pdb.gz"
 with empty_store() as folder:
-    before, sampling = cpu_s(), ("--replicas", "1", "--duration-ps", "40")
+    before, sampling = cpu_s(), ("--replicas", "2", "--duration-ps", "32", "--steer")
     printed = subprocess.run(
         [*COMMAND, "refine", model, "-o", folder / "out", *sampling], check=True, capture_output=True, text=True
     )
