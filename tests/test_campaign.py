@@ -142,10 +142,11 @@ def test_a_loose_end_does_not_vouch_for_the_cores_move_but_one_model_keeps_it(vi
     assert large_ca_moves(villin.ca, move)[:4] == pytest.approx(move[:4], rel=0.05)
 
 
-def test_repacking_ignores_rigid_motion_and_needs_tertiary_contacts(villin):
+def test_repacking_ignores_rigid_motion_and_a_lone_helix_goes_by_its_move(villin):
     assert repacking_nm(villin.ca, turned(villin).ca - villin.ca) < 1e-3
     helix = villin.ca[21:32]
-    assert repacking_nm(helix, -0.2 * helix) == repacking_nm(helix[:0], helix[:0]) == 0
+    assert repacking_nm(helix, np.full((11, 3), 0.1 / np.sqrt(3))) == pytest.approx(0.06)
+    assert repacking_nm(helix[:0], helix[:0]) == 0
 
 
 def test_a_campaign_ranks_variants_builds_a_dataset_and_outlives_a_bad_target(kiln, own_run, save, tmp_path):

@@ -16,6 +16,7 @@ _ENOUGH_FRAMES = 256
 NOISE_NM, _STRETCH_NOISE_NM = 0.023, 0.05
 # Residues this far apart in the chain are never in contact within one helix.
 _CONTACT_NM, _SEPARATION = 1.0, 8
+_REPACKING_PER_MOVE = 0.6
 # No gain is expected from a start with this mean pLDDT, or from less repacking than this.
 EXCELLENT_PLDDT, LEAST_REPACKING_NM = 0.9, 0.015
 
@@ -49,11 +50,16 @@ def _standardised(values: NDArray) -> NDArray:
 
 
 def repacking_nm(start_ca: NDArray, move_nm: NDArray) -> float:
-    """The median change in the Cα distances of the start's tertiary contacts, swelling aside."""
-    pairs = close_pairs(start_ca, _CONTACT_NM)
-    if not len(pairs := pairs[pairs[:, 1] - pairs[:, 0] >= _SEPARATION]):
+    """The median change in the Cα distances of the start's tertiary contacts, swelling aside.
+
+    A chain without a core, such as a lone helix, gets what its median move would come to in one.
+    """
+    if not len(start_ca):
         return 0.0
-    before, after = (pair_distances(ca, pairs) for ca in (start_ca, start_ca + _unswollen(start_ca, move_nm)))
+    pairs, move_nm = close_pairs(start_ca, _CONTACT_NM), _unswollen(start_ca, move_nm)
+    if len(pairs := pairs[pairs[:, 1] - pairs[:, 0] >= _SEPARATION]) < len(start_ca) / 4:
+        return _REPACKING_PER_MOVE * float(np.median(np.linalg.norm(move_nm, axis=1)))
+    before, after = (pair_distances(ca, pairs) for ca in (start_ca, start_ca + move_nm))
     return float(np.median(np.abs(after - before)))
 
 
