@@ -17,6 +17,8 @@ targets:
   - {name: cameo_2017-11-04_34_1/steered, start: refine/cameo_2017-11-04_34_1/start.pdb.gz, native: refine/cameo_2017-11-04_34_1/native.pdb.gz}
   - {name: cameo_2017-11-04_76_1/steered, start: refine/cameo_2017-11-04_76_1/start.pdb.gz, native: refine/cameo_2017-11-04_76_1/native.pdb.gz}
   - {name: cameo_2017-11-11_16_2/steered, start: pools/cameo/2017-11-11_16_2/models/multicom_4.pdb.gz, native: pools/cameo/2017-11-11_16_2/native.pdb.gz}
+  - {name: cameo_2017-11-11_25_2/steered, start: refine/cameo_2017-11-11_25_2/start.pdb.gz, native: refine/cameo_2017-11-11_25_2/native.pdb.gz}
+  - {name: cameo_2017-11-11_27_2/steered, start: refine/cameo_2017-11-11_27_2/start.pdb.gz, native: refine/cameo_2017-11-11_27_2/native.pdb.gz}
   - {name: casp12_T0865D1/steered, start: refine/casp12_T0865D1/start.pdb.gz, native: refine/casp12_T0865D1/native.pdb.gz}
   - {name: casp12_T0872D1/steered, start: refine/casp12_T0872D1/start.pdb.gz, native: refine/casp12_T0872D1/native.pdb.gz}
   - {name: casp12_T0892D1/steered, start: refine/casp12_T0892D1/start.pdb.gz, native: refine/casp12_T0892D1/native.pdb.gz}
