@@ -11,7 +11,7 @@ import numpy as np
 
 import foldkiln
 from common import CAMPAIGN, DATASET, arguments, plus_minus, print_table
-from foldkiln.campaign.choice import energy_merit, frame_weights, joint_merit, leaning, trusted_ca_move
+from foldkiln.campaign.choice import energy_merit, frame_weights, joint_merit, leaning, repacking_nm, trusted_ca_move
 from foldkiln.classifier import registry
 from foldkiln.classifier.predict import Classifier
 from foldkiln.runtime.store import Store
@@ -23,7 +23,7 @@ from folds import out_of_fold_classifiers
 from moves import Moves
 
 VALIDATED, RETURNED = "The same, leaning and damped; settings cross-validated", "`refined_1.pdb` by TMscore"
-GRID = list(product((1.0, 2.0, 3.0), (0.0, 0.55, 1.1), (0.0, 0.015, 0.023, 0.035)))
+GRID = list(product((1.0, 2.0, 3.0), (0.0, 0.55, 1.1), (0.0, 0.015, 0.023, 0.03, 0.04)))
 
 
 def averaging_gains(own: Moves, classifier: str) -> dict:
@@ -43,7 +43,8 @@ def averaging_gains(own: Moves, classifier: str) -> dict:
     }
     for sharpness, lean, noise_nm in GRID:
         move_nm = own.mean(frame_weights(merit + lean * leaning(own.features), sharpness))
-        gains[sharpness, lean, noise_nm] = own.gain(trusted_ca_move(own.first, move_nm, noise_nm))
+        is_noise = repacking_nm(own.first, move_nm) < noise_nm
+        gains[sharpness, lean, noise_nm] = 0 if is_noise else own.gain(trusted_ca_move(own.first, move_nm, noise_nm))
     return gains
 
 

@@ -15,7 +15,7 @@ import yaml
 from foldkiln.campaign.budget import fit_to_budget, most_ps
 from foldkiln.campaign.choice import (
     LEANING,
-    LEAST_REPACKING_NM,
+    NOISE_NM,
     energy_merit,
     frame_weights,
     joint_merit,
@@ -124,7 +124,7 @@ def test_noise_and_swelling_are_dropped_and_a_repacked_core_is_kept(villin):
     swelling = 0.02 * (villin.ca - villin.ca.mean(axis=0))
     for damped in (trusted_ca_move, large_ca_moves):
         assert np.abs(damped(villin.ca, noise + swelling)).max() < 0.002
-    assert repacking_nm(villin.ca, noise + swelling) < LEAST_REPACKING_NM
+    assert repacking_nm(villin.ca, noise + swelling) < NOISE_NM
     assert trusted_ca_move(villin.ca, -10 * swelling) == pytest.approx(-10 * swelling, rel=0.03)
 
 
@@ -138,7 +138,7 @@ def test_enough_frames_matter_however_few_there_are(frames):
 def test_a_loose_end_does_not_vouch_for_the_cores_move_but_one_model_keeps_it(villin):
     move = np.random.default_rng(0).normal(0, 0.004, (35, 3))
     move[:4] = 0.5 * (villin.ca.mean(axis=0) - villin.ca[0])
-    assert repacking_nm(villin.ca, move) < LEAST_REPACKING_NM
+    assert repacking_nm(villin.ca, move) < NOISE_NM
     assert large_ca_moves(villin.ca, move)[:4] == pytest.approx(move[:4], rel=0.05)
 
 

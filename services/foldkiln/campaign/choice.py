@@ -17,8 +17,8 @@ NOISE_NM, _STRETCH_NOISE_NM = 0.023, 0.05
 # Residues this far apart in the chain are never in contact within one helix.
 _CONTACT_NM, _SEPARATION = 1.0, 8
 _REPACKING_PER_MOVE = 0.6
-# No gain is expected from a start with this mean pLDDT, or from less repacking than this.
-EXCELLENT_PLDDT, LEAST_REPACKING_NM = 0.9, 0.015
+# No gain is expected from a start with this mean pLDDT, or from less repacking than the noise.
+EXCELLENT_PLDDT = 0.9
 
 
 def energy_merit(features: Mapping[str, NDArray]) -> NDArray:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from foldkiln.campaign.choice import EXCELLENT_PLDDT, LEAST_REPACKING_NM, large_ca_moves, repacking_nm, trusted_ca_move
+from foldkiln.campaign.choice import EXCELLENT_PLDDT, NOISE_NM, large_ca_moves, repacking_nm, trusted_ca_move
 from foldkiln.campaign.model_files import Finished
 from foldkiln.campaign.start import Start
 from foldkiln.structure.average import Mean, rebuilt
@@ -29,7 +29,7 @@ def five_models(start: Start, weighted: Mean, even: Mean) -> tuple[list[Finished
 
     plddt = start.alone.plddt
     reason = f"its pLDDT is {100 * plddt:.0f}, and MD seldom improves such a model" if plddt >= EXCELLENT_PLDDT else ""
-    if repacking_nm(sound.ca[free], full[free]) < LEAST_REPACKING_NM:
+    if repacking_nm(sound.ca[free], full[free]) < NOISE_NM:
         reason = "the simulation repacked the core by no more than its own noise"
     repaired = Finished(sound, errors_nm, "the start, repaired")
     models, notes = [], []
