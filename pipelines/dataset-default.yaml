@@ -25,3 +25,4 @@ targets:
   - {name: casp12_T0893D1/steered, start: refine/casp12_T0893D1/start.pdb.gz, native: refine/casp12_T0893D1/native.pdb.gz}
   - {name: casp13_T0967/steered, start: refine/casp13_T0967/start.pdb.gz, native: refine/casp13_T0967/native.pdb.gz}
   - {name: casp14_af2_T1073/steered, start: refine/casp14_af2_T1073/start.pdb.gz, native: refine/casp14_af2_T1073/native.pdb.gz}
+  - {name: casp15_af2_T1104/steered, start: refine/casp15_af2_T1104/start.pdb.gz, native: refine/casp15_af2_T1104/native.pdb.gz}

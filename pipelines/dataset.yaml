@@ -86,3 +86,19 @@ targets:
      models: pools/casp12/T0893D1/models, refine: {protocol: point_rst, replicas: 1, duration_ps: 80}}
   - {name: casp14_af2_T1073/no_rst, start: refine/casp14_af2_T1073/start.pdb.gz, native: refine/casp14_af2_T1073/native.pdb.gz,
      refine: {protocol: no_rst, replicas: 1, duration_ps: 100}}
+  - {name: cameo_2017-10-28_62_1/cm_excl, start: refine/cameo_2017-10-28_62_1/start.pdb.gz, native: refine/cameo_2017-10-28_62_1/native.pdb.gz,
+     models: pools/cameo/2017-10-28_62_1/models, refine: {protocol: cm_excl, replicas: 1, duration_ps: 180}}
+  - {name: casp12_T0892D1/cm_excl, start: refine/casp12_T0892D1/start.pdb.gz, native: refine/casp12_T0892D1/native.pdb.gz,
+     models: pools/casp12/T0892D1/models, refine: {protocol: cm_excl, replicas: 1, duration_ps: 180}}
+  - {name: cameo_2017-10-28_62_1/cm_min, start: refine/cameo_2017-10-28_62_1/start.pdb.gz, native: refine/cameo_2017-10-28_62_1/native.pdb.gz,
+     models: pools/cameo/2017-10-28_62_1/models, refine: {protocol: cm_min, replicas: 1, duration_ps: 180}}
+  - {name: casp12_T0892D1/cm_min, start: refine/casp12_T0892D1/start.pdb.gz, native: refine/casp12_T0892D1/native.pdb.gz,
+     models: pools/casp12/T0892D1/models, refine: {protocol: cm_min, replicas: 1, duration_ps: 180}}
+  - {name: cameo_2017-10-28_62_1/dist_rst, start: refine/cameo_2017-10-28_62_1/start.pdb.gz, native: refine/cameo_2017-10-28_62_1/native.pdb.gz,
+     models: pools/cameo/2017-10-28_62_1/models, refine: {protocol: dist_rst, replicas: 1, duration_ps: 180}}
+  - {name: casp12_T0892D1/dist_rst, start: refine/casp12_T0892D1/start.pdb.gz, native: refine/casp12_T0892D1/native.pdb.gz,
+     models: pools/casp12/T0892D1/models, refine: {protocol: dist_rst, replicas: 1, duration_ps: 180}}
+  - {name: cameo_2017-10-28_62_1/point_rst, start: refine/cameo_2017-10-28_62_1/start.pdb.gz, native: refine/cameo_2017-10-28_62_1/native.pdb.gz,
+     models: pools/cameo/2017-10-28_62_1/models, refine: {protocol: point_rst, replicas: 1, duration_ps: 180}}
+  - {name: casp12_T0892D1/point_rst, start: refine/casp12_T0892D1/start.pdb.gz, native: refine/casp12_T0892D1/native.pdb.gz,
+     models: pools/casp12/T0892D1/models, refine: {protocol: point_rst, replicas: 1, duration_ps: 180}}

@@ -92,7 +92,7 @@ def test_bad_datasets_are_refused_with_the_cause(dataset, tmp_path):
 
 def test_every_committed_dataset_opens():
     files = list((ROOT / "datasets/refinement").iterdir())
-    assert sum(len(run["label"]) for file in files for run in read_samples(file)[0].runs) > 4000
+    assert sum(len(run["label"]) for file in files for run in read_samples(file)[0].runs) >= 30_000
     assert sum(file.stat().st_size for file in files) < 40e6
 
 
