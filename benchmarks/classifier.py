@@ -4,6 +4,7 @@ import shutil
 import tempfile
 
 import numpy as np
+import torch
 
 import foldkiln
 from common import DATASET, arguments, print_table
@@ -41,6 +42,7 @@ def variants(plan):
 
 
 def main():
+    torch.set_num_threads(1)
     options = arguments(__doc__, needs_data=False, variants="try other inputs and sizes", write="ship a new classifier")
     samples, rows = [sample for file in FILES for sample in read_samples(file)], []
     for name, changes in list(variants(TrainPlan()))[: None if options.variants else 1]:

@@ -4,6 +4,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+import torch
 
 from common import DATASET
 from foldkiln.training.cards import card_for
@@ -16,6 +17,8 @@ from foldkiln.training.validation import FOLDS
 
 def out_of_fold_classifiers(kiln) -> dict[str, str]:
     """Put a classifier for each fold in the store. Gives each of the dataset's targets the name of its own."""
+    # On a busy machine, threads that spin make a small network many times slower to fit.
+    torch.set_num_threads(1)
     samples, plan = [sample for file in sorted(DATASET.iterdir()) for sample in read_samples(file)], TrainPlan()
     frames = Frames.of(samples, plan.input_names)
     folds = frames.folds(FOLDS)
