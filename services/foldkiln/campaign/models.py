@@ -17,11 +17,11 @@ def five_models(start: Start, weighted: Mean, even: Mean) -> tuple[list[Finished
     """The recommended model first, and notes for the user."""
     sound, kept, _ = start.sound
     errors_nm, held = start.in_pool.error_nm[kept], start.held[kept]
-    full, (trusted, large) = weighted.move_nm[:, CA], np.zeros((2, len(sound), 3))
+    full = weighted.move_nm[:, CA]
+    trusted, large = np.zeros_like(full), np.zeros_like(full)
     if (free := ~np.isnan(full[:, 0]) & ~held).any():
-        trusted[free], large[free] = (
-            damped(sound.ca[free], full[free]) for damped in (trusted_ca_move, large_ca_moves)
-        )
+        trusted[free] = trusted_ca_move(sound.ca[free], full[free])
+        large[free] = large_ca_moves(sound.ca[free], full[free])
     # Mobile residues are less certain than their static signals say.
     spread_nm = np.where(held, np.nan, even.spread_nm[:, CA] + 0.01)
     if not np.isnan(spread_nm).all():
@@ -45,6 +45,7 @@ def five_models(start: Start, weighted: Mean, even: Mean) -> tuple[list[Finished
         ("80% of the way to the mean of all frames", even, 0.8 * even.move_nm[:, CA]),
         ("130% of the way to the weighted mean", weighted, 1.3 * full),
     ]
+    # The start, if it is returned, takes the first one's place.
     for origin, mean, ca_move_nm in candidates[len(models) :]:
         # Each residue keeps the mean's shape, wherever its Cα goes.
         move_nm = mean.move_nm + (ca_move_nm - mean.move_nm[:, CA])[:, None]

@@ -11,7 +11,7 @@ from foldkiln.campaign.model_files import to_model_cif, with_confidence
 from foldkiln.campaign.models import five_models
 from foldkiln.campaign.plans import SelectPlan
 from foldkiln.campaign.reports import refinement_report
-from foldkiln.campaign.snapshots import Judged, Snapshots, frame_merits
+from foldkiln.campaign.snapshots import Judged, Snapshots, frame_merits, joined_features
 from foldkiln.campaign.start import Start, load_start
 from foldkiln.rows import to_tsv
 from foldkiln.settings import fields_of
@@ -29,8 +29,8 @@ def select_from(
 ) -> campaign_pb2.Results:
     snapshots = Snapshots(job.part(0, 0.8), start, trajectories[0])
     runs = snapshots.judged(trajectories, plan.classifier, plan.frame_interval_ps or 0)
-    features = {name: np.concatenate([run.features[name] for run in runs]) for name in runs[0].features}
     weights = frame_weights(frame_merits(runs, lean=LEANING))
+    features = joined_features(runs)
 
     job.report("averaging and rebuilding", 0.8)
     (weighted, even), frames = snapshots.averaged(trajectories, [weights, np.ones(len(weights))])

@@ -40,9 +40,14 @@ class Judged:
         return np.log(np.add(self.classes.p_improved, 1e-9) / np.add(self.classes.p_decreased, 1e-9))
 
 
+def joined_features(runs: Sequence[Judged], last: int = 0) -> dict[str, NDArray]:
+    """Of all the runs' frames in order, or of the `last` of each."""
+    return {name: np.concatenate([run.features[name][-last:] for run in runs]) for name in runs[0].features}
+
+
 def frame_merits(runs: Sequence[Judged], last: int = 0, lean: float = 0) -> NDArray:
-    """Of all the runs' frames in order, or of the `last` of each. Unfamiliar runs go by potentials alone."""
-    features = {name: np.concatenate([run.features[name][-last:] for run in runs]) for name in runs[0].features}
+    """Of the same frames as `joined_features`. Unfamiliar runs go by potentials alone."""
+    features = joined_features(runs, last)
     if any(run.classes.unlike for run in runs):
         return energy_merit(features)
     return joint_merit(np.concatenate([run.log_odds[-last:] for run in runs]), features) + lean * leaning(features)
